@@ -1,0 +1,1 @@
+"""Neuron and plasticity models as Brian2 equations (data only)."""

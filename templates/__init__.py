@@ -1,0 +1,1 @@
+"""The bundled brain atlas and electrode positions (data only)."""

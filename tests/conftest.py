@@ -1,0 +1,32 @@
+import os
+from pathlib import Path
+
+import matplotlib
+import pytest
+from hypothesis import settings
+
+matplotlib.use("Agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def shared_folder(name):
+    folder = SHARED / name
+    if not folder.is_dir():
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop(f"needs the folder ../shared/{name}")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real recordings."""
+    return shared_folder("data")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder with the plain Brian2 yardstick and the accuracy baselines."""
+    return shared_folder("reference")

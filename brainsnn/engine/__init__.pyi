@@ -1,0 +1,2 @@
+from .record import SpikeRecord as SpikeRecord
+from .record import bin_edges as bin_edges

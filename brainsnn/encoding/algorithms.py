@@ -1,0 +1,175 @@
+"""The encoding algorithms, as functions on arrays whose last axis is time.
+
+Each takes signals of shape (..., n_channels, n_times) and a threshold, one number or one per
+channel, and returns int8 spikes of the same shape: +1, 0 or -1. A threshold of 0 silences its
+channel.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+_BLOCK = 2**17  # samples handled at once, so that temporary arrays stay in the cache
+_LANES = 2048  # signals that advance together in a loop over time
+_PIECE = 1024  # a long signal is cut into pieces of this length to fill the lanes
+
+
+def row_blocks(n_rows: int, n_times: int, least: int = 1) -> Iterator[slice]:
+    """Slices that cut the rows of a large array into blocks."""
+    size = max(least, _BLOCK // n_times)
+    return (slice(start, start + size) for start in range(0, n_rows, size))
+
+
+def _by_blocks(
+    encode: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    X: ArrayLike,
+    threshold: ArrayLike,
+    lanes: int = 1,
+) -> np.ndarray:
+    signals = np.asarray(X, dtype=float)
+    thresholds = np.asarray(threshold, dtype=float)
+    if not (thresholds >= 0).all():
+        raise ValueError(f"A threshold must be zero or positive, not {threshold!r}.")
+    thresholds = np.broadcast_to(np.where(thresholds > 0, thresholds, np.inf), signals.shape[:-1])
+    rows, thresholds = signals.reshape(-1, signals.shape[-1]), thresholds.reshape(-1, 1)
+    spikes = np.empty(rows.shape, dtype=np.int8)
+    for block in row_blocks(*rows.shape, least=lanes):
+        spikes[block] = encode(rows[block], thresholds[block])
+    return spikes.reshape(signals.shape)
+
+
+def _signed(rises: np.ndarray, falls: np.ndarray) -> np.ndarray:
+    return rises.view(np.int8) - falls.view(np.int8)
+
+
+def tbr(X: ArrayLike, threshold: ArrayLike) -> np.ndarray:
+    """Threshold-based encoding: ±1 where the change from the last sample exceeds the threshold."""
+
+    def encode(rows: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+        change = np.diff(rows, prepend=rows[:, :1])
+        return _signed(change > thresholds, change < -thresholds)
+
+    return _by_blocks(encode, X, threshold)
+
+
+def window_deviation(rows: np.ndarray, window: int) -> np.ndarray:
+    """Each sample less the mean of up to ``window`` samples before it; 0 for the first."""
+    deviation = rows - rows[..., :1]
+    sums = np.cumsum(deviation[..., :-1], axis=-1)
+    sums[..., window:] = sums[..., window:] - sums[..., :-window]
+    deviation[..., 1:] -= sums / np.arange(1, rows.shape[-1]).clip(max=window)
+    return deviation
+
+
+def moving_window(X: ArrayLike, threshold: ArrayLike, window: int = 5) -> np.ndarray:
+    """±1 where a sample lies a threshold or more from the mean of ``window`` samples before it."""
+
+    def encode(rows: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+        deviation = window_deviation(rows, window)
+        return _signed(deviation >= thresholds, deviation <= -thresholds)
+
+    return _by_blocks(encode, X, threshold)
+
+
+def step_forward(X: ArrayLike, threshold: ArrayLike) -> np.ndarray:
+    """±1 where the signal lies a threshold or more from a baseline, which then takes that step.
+
+    The baseline starts at the first sample.
+    """
+    n_pieces = max(1, np.shape(X)[-1] // _PIECE)
+    return _by_blocks(_step_forward_rows, X, threshold, lanes=max(8, _LANES // n_pieces))
+
+
+def _step_forward_rows(rows: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    n_rows, n_times = rows.shape
+    n_pieces = 1 if n_times < 4 * _PIECE else -(-n_times // _PIECE)
+    levels = np.zeros((n_rows, n_times if n_pieces == 1 else n_pieces * _PIECE))
+    np.subtract(rows, rows[:, :1], out=levels[:, :n_times])
+    levels /= thresholds
+    if n_pieces == 1:
+        return _follow(levels, np.zeros(n_rows))[0]
+    return _follow_pieces(levels.reshape(n_rows, n_pieces, _PIECE)).reshape(n_rows, -1)[:, :n_times]
+
+
+def _follow(levels: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Follow each row in steps of 1 from ``start``. Returns the steps and the last baselines."""
+    baseline = start.copy()
+    steps = np.empty(levels.shape, dtype=np.int8)
+    up, down = np.ones_like(baseline), -np.ones_like(baseline)
+    for first in range(0, levels.shape[1], 64):
+        span = levels[:, first : first + 64].T.copy()
+        for gap in span:
+            gap -= baseline
+            np.trunc(gap, out=gap)
+            np.minimum(gap, up, out=gap)
+            np.maximum(gap, down, out=gap)
+            baseline += gap
+        steps[:, first : first + 64] = span.astype(np.int8).T
+    return steps, baseline
+
+
+def _follow_pieces(levels: np.ndarray) -> np.ndarray:
+    """Follow all pieces (n_rows, n_pieces, length) side by side, with the result of one pass.
+
+    Each piece starts from a guessed baseline, and is redone if the piece before it ends elsewhere.
+    A baseline soon forgets its start, so two rounds are usual. Where it never catches up with the
+    signal, later rounds redo only the first wrong piece of each row, which keeps the time linear.
+    """
+    starts = np.rint(levels[:, :, 0])
+    ends = np.empty_like(starts)
+    steps = np.empty(levels.shape, dtype=np.int8)
+    todo = np.ones(starts.shape, dtype=bool)
+    rounds = 0
+    while todo.any():
+        steps[todo], ends[todo] = _follow(levels[todo], starts[todo])
+        todo[:, 0] = False
+        todo[:, 1:] = starts[:, 1:] != ends[:, :-1]
+        if (rounds := rounds + 1) > 4:
+            todo &= todo.cumsum(axis=1) == 1
+        starts[todo] = np.roll(ends, 1, axis=1)[todo]
+    return steps
+
+
+def bsa_filter(window: int) -> np.ndarray:
+    """The shape that one BSA spike stands for: a Hann window of ``window`` samples with sum 1."""
+    taps = np.hanning(window + 2)[1:-1]
+    return taps / taps.sum()
+
+
+def bsa(X: ArrayLike, threshold: ArrayLike, window: int = 7, margin: float = 0.5) -> np.ndarray:
+    """Ben's spiker algorithm (Schrauwen and Van Campenhout 2003), for both signs.
+
+    With h = threshold × `bsa_filter`, and r what is left of the next ``window`` samples of the
+    signal less its mean, the spike is s = ±1 if Σ|r − s·h| < Σ|r| − margin·Σh. Then s·h is taken
+    from r.
+    """
+    return _by_blocks(partial(_bsa_rows, bsa_filter(window), margin), X, threshold, lanes=_LANES)
+
+
+def _bsa_rows(
+    taps: np.ndarray, margin: float, rows: np.ndarray, thresholds: np.ndarray
+) -> np.ndarray:
+    n_rows, n_times = rows.shape
+    rest = np.zeros((n_times + len(taps), n_rows))
+    rest[:n_times] = ((rows - rows.mean(axis=1, keepdims=True)) / thresholds).T
+    taps = taps[:, None]
+    # |r| - |r - h| = 2·clip(r, 0, h) - h, so the test asks how much of the filter r covers.
+    needed = (1 + margin) / 2
+    spikes = np.empty((n_times, n_rows), dtype=np.int8)
+    for time in range(n_times):
+        ahead = rest[time : time + len(taps)]
+        covered = np.minimum(np.abs(ahead), taps)
+        rising = (covered * (ahead > 0)).sum(axis=0)
+        spikes[time] = _signed(rising > needed, covered.sum(axis=0) - rising > needed)
+        ahead -= taps * spikes[time]
+    return spikes.T
+
+
+def split_signs(spikes: ArrayLike) -> np.ndarray:
+    """Signed spikes (n_trials, n, n_times) as bool (n_trials, 2n, n_times): rises, then falls."""
+    signed = np.asarray(spikes)
+    return np.concatenate([signed > 0, signed < 0], axis=-2)

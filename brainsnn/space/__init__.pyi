@@ -1,0 +1,17 @@
+from .atlas import from_coordinates as from_coordinates
+from .atlas import read_atlas as read_atlas
+from .atlas import talairach as talairach
+from .electrodes import beside_eyes as beside_eyes
+from .electrodes import electrode_positions as electrode_positions
+from .electrodes import own_positions as own_positions
+from .electrodes import scalp_positions as scalp_positions
+from .frames import mni_to_talairach as mni_to_talairach
+from .frames import talairach_to_mni as talairach_to_mni
+from .geometry import LEVELS as LEVELS
+from .geometry import Space as Space
+from .geometry import box as box
+from .mapping import nearest_neurons as nearest_neurons
+from .mapping import place_by_similarity as place_by_similarity
+from .names import canonical_name as canonical_name
+from .names import canonical_names as canonical_names
+from .names import match_channels as match_channels

@@ -69,7 +69,7 @@ def bundled_atlas() -> tuple[LabelVolume, dict[int, Sequence[str]]]:
     return volume, _five_levels([label.text or "" for label in tree.iter("label")], ":")
 
 
-def _daemon_names(image: Any) -> dict[int, Sequence[str]] | None:
+def daemon_names(image: Any) -> dict[int, Sequence[str]] | None:
     """The labels that the Talairach Daemon's file keeps in its header."""
     for extension in getattr(image.header, "extensions", []):
         content = extension.get_content()
@@ -152,7 +152,7 @@ def read_atlas(
     """
     image = open_image(path)
     volume = LabelVolume.from_image(image, image_frame(image, frame))
-    return _sample(volume, _daemon_names(image) if names is None else names, spacing)
+    return _sample(volume, daemon_names(image) if names is None else names, spacing)
 
 
 def from_coordinates(points: ArrayLike, frame: str = "talairach") -> Space:

@@ -46,12 +46,13 @@ def open_image(source: Any) -> Any:
         return nib.load(Path(source).expanduser(), keep_file_open=True)
 
 
-def image_frame(image: Any, frame: str | None) -> str:
-    """``frame`` if given, else the one that the image's header names."""
+def image_frame(image: Any, frame: str | None, default: str | None = None) -> str:
+    """``frame`` if given, else the one that the image's header names, else ``default``."""
     header = image.header
     frame = frame or _FRAME_CODES.get(
         int(header.get("sform_code", 0) or header.get("qform_code", 0))
     )
+    frame = frame or default
     if frame is None:
         raise ValueError(
             f"The header of {image.get_filename() or 'the image'} does not say whether it is in "

@@ -1,0 +1,62 @@
+"""Trials in a NumPy .npz file."""
+
+from __future__ import annotations
+
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from ..space.frames import check_points
+from ..trials import Trials, list_names
+from .limits import check_size
+
+_FIELDS = {name: name for name in ("X", "y", "ch_names", "sfreq", "tmin", "positions")} | {
+    "run": "runs",
+    "runs": "runs",
+    "subject": "subjects",
+    "subjects": "subjects",
+}
+
+
+def read_npz(path: Path) -> Trials:
+    """Read ``X`` and, if present, y, ch_names, sfreq, tmin, positions, runs and subjects."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            check_size(sum(member.file_size for member in archive.infolist()) / 8, "The file")
+        with np.load(path, allow_pickle=False) as arrays:
+            if "X" not in arrays:
+                raise ValueError(
+                    "It needs an array X of shape (n_trials, n_channels, n_times), "
+                    f"but holds {list_names(arrays.files)}."
+                )
+            found = {
+                field: _plain(arrays, name) for name, field in _FIELDS.items() if name in arrays
+            }
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise ValueError(f"It is truncated or no .npz file ({error}). Save it again.") from error
+    for name in ("sfreq", "tmin"):
+        if name in found:
+            if found[name].size != 1 or found[name].dtype.kind not in "iuf":
+                raise ValueError(f"{name} must be one number, not {found[name]!r}.")
+            found[name] = float(found[name].item())
+    for name in ("y", "runs", "subjects", "ch_names"):
+        if name in found:
+            found[name] = np.atleast_1d(found[name].squeeze())
+            if name in ("runs", "subjects") and found[name].size == 1:
+                found[name] = np.full(found["X"].shape[:1], found[name][0])
+    if "positions" in found:
+        found.update(positions=check_points(found["positions"]), own_positions=True)
+    return Trials(**found)
+
+
+def _plain(arrays: np.lib.npyio.NpzFile, name: str) -> np.ndarray:
+    try:
+        array = arrays[name]
+    except ValueError as error:
+        raise ValueError(
+            f"Its array {name} cannot be read ({error}). Python objects are refused, since loading "
+            "them can run code: save text with .astype(str)."
+        ) from error
+    return array.astype(str) if array.dtype.kind == "S" else array

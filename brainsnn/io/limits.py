@@ -1,0 +1,13 @@
+"""How much the readers take."""
+
+MAX_VALUES = 2_000_000_000  # 16 GB as float64: two hours of 256 channels at 1,000 Hz
+MAX_TEXT_BYTES = 8_000_000_000
+
+
+def check_size(n_values: float, what: str) -> None:
+    """Refuse more than `MAX_VALUES` numbers, before they are read or made."""
+    if n_values > MAX_VALUES:
+        raise ValueError(
+            f"{what} would hold {n_values:,.0f} numbers, above the limit of {MAX_VALUES:,}. "
+            "Take fewer files, channels or events, a shorter window or a lower rate."
+        )

@@ -1,0 +1,97 @@
+"""Filtering and resampling, done by MNE."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy.fft import next_fast_len
+
+from .limits import check_size
+
+# Tan (2020), chapter 5, less its removal of artefacts.
+PAPERS = {"tmin": 0.5, "tmax": 2.5, "l_freq": 0.05, "h_freq": 45, "notch": 50, "resample": 256}
+
+
+def check_positive(**values: float | None) -> None:
+    """Refuse any value that is neither None nor a positive number."""
+    for name, value in values.items():
+        if value is not None and not 0 < value < math.inf:
+            raise ValueError(f"{name} must be a positive number, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """Zero-phase filters (MNE's default FIR, or second-order Butterworth), then resampling."""
+
+    l_freq: float | None = None
+    h_freq: float | None = None
+    notch: float | None = None
+    resample: float | None = None
+    butterworth: bool = False
+
+    def __post_init__(self) -> None:
+        check_positive(
+            l_freq=self.l_freq, h_freq=self.h_freq, notch=self.notch, resample=self.resample
+        )
+        if self.l_freq and self.h_freq and self.l_freq >= self.h_freq:
+            raise ValueError(f"l_freq={self.l_freq:g} must be below h_freq={self.h_freq:g}.")
+
+    @property
+    def active(self) -> bool:
+        """Whether anything is done."""
+        return any((self.l_freq, self.h_freq, self.notch, self.resample))
+
+    def apply(self, signal: np.ndarray, sfreq: float, breaks: Sequence[float] = ()) -> np.ndarray:
+        """Process ``signal`` (..., n_times), perhaps in place. No filter crosses a break."""
+        if not self.active:
+            return signal
+        import mne
+
+        highest = max(self.l_freq or 0, self.h_freq or 0, self.notch + 1 if self.notch else 0)
+        if highest >= sfreq / 2:
+            raise ValueError(
+                f"A filter at {highest:g} Hz needs a sampling rate above {2 * highest:g} Hz, "
+                f"but the rate is {sfreq:g} Hz. Lower the frequency, or leave that filter out."
+            )
+        design: dict[str, Any] = {"verbose": "error", "copy": False}
+        if self.butterworth:
+            design.update(method="iir", iir_params={"order": 2, "ftype": "butter", "output": "sos"})
+        n_times = signal.shape[-1]
+        edges = np.unique(np.rint(np.multiply([0, *breaks], sfreq)).clip(0, n_times)).astype(int)
+        for start, stop in pairwise([*edges, n_times]):
+            part = signal[..., start:stop]
+            if stop - start < 2:
+                continue
+            if self.l_freq or self.h_freq:
+                part = mne.filter.filter_data(part, sfreq, self.l_freq, self.h_freq, **design)
+            if self.notch and self.butterworth:
+                part = mne.filter.filter_data(part, sfreq, self.notch + 1, self.notch - 1, **design)
+            elif self.notch:
+                part = mne.filter.notch_filter(part, sfreq, self.notch, **design)
+            signal[..., start:stop] = part
+        if self.resample in (None, sfreq):
+            return signal
+        return _resample(signal, sfreq, self.resample)
+
+
+def _resample(signal: np.ndarray, sfreq: float, rate: Any) -> np.ndarray:
+    import mne
+
+    check_size(signal.size * rate / sfreq, "The resampled signal")
+    # MNE stretches the signal to a whole number of samples. Lengths that are whole at both rates,
+    # padding included, keep every sample at its time.
+    unit = Fraction(rate / sfreq).limit_denominator(5000).denominator
+    n_times = signal.shape[-1]
+    widths = [(0, 0)] * (signal.ndim - 1) + [(0, -n_times % unit)]
+    padded = np.pad(signal, widths, mode="edge") if n_times % unit else signal
+    units = padded.shape[-1] // unit
+    spare = next_fast_len(units + 2 * math.ceil(100 / unit)) - units
+    npad = unit * math.ceil(spare / 2)
+    resampled = mne.filter.resample(padded, up=rate, down=sfreq, npad=npad, verbose="error")
+    return resampled[..., : round(n_times * rate / sfreq)]

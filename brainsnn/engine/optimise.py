@@ -1,0 +1,181 @@
+"""Rewrite a plan to run faster. Each pass here keeps every bit of the result."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+from . import expr as ex
+from .expr import Node, node
+from .plan import Array, Deliver, Gather, Op, Plan, Sweep, Update
+
+
+def simplify(plan: Plan) -> Plan:
+    """The passes that suit any way of running."""
+    return _hoist_invariants(_mask_resets(_compare_times(_drop_dead_stores(plan))))
+
+
+def for_single_trials(plan: Plan) -> Plan:
+    """Arrange a simplified plan for vectors that hold several neurons of one trial."""
+    return replace(plan, ops=fuse(rotate(_lift_guards(plan.ops))))
+
+
+def _drop_dead_stores(plan: Plan) -> Plan:
+    """Drop what is stored but never read, recorded or carried."""
+    live = set(plan.carried).union(*(op.reads() for op in plan.ops))
+    ops = [
+        replace(op, stores={at: x for at, x in op.stores.items() if at.value in live and x != at})
+        for op in plan.ops
+    ]
+    ops = [op for op in ops if op.stores or not isinstance(op, Update | Deliver)]
+    return replace(plan, ops=ops)
+
+
+def _compare_times(plan: Plan) -> Plan:
+    """Turn `timestep(x, dt) >= n` into `x >= cutoff`, as `timestep` never falls as x grows."""
+    written = plan.written()
+
+    def rule(x: Node) -> Node | None:
+        if x.op == ">=" and x.args[0].op == "timestep" and x.args[0].args[1] is plan.dt:
+            if x.args[1].depends_only_on(lambda leaf: leaf.value not in written):
+                return node(">=", x.args[0].args[0], node("cutoff", x.args[1], plan.dt))
+        return None
+
+    rewrite = ex.rewriter(rule)
+    return replace(plan, ops=[op.rewritten(rewrite) for op in plan.ops])
+
+
+def _mask_resets(plan: Plan) -> Plan:
+    """Apply cheap statements on an event to all neurons under a mask, so that they can fuse."""
+    ops = list(plan.ops)
+    last_delivery = max((k for k, op in enumerate(ops) if isinstance(op, Deliver)), default=-1)
+    for k, op in enumerate(ops):
+        if k > last_delivery and isinstance(op, Update) and op.event:
+            if masked(op).elementwise and not ex.is_costly(op.roots()):
+                ops[k] = masked(op)
+    return replace(plan, ops=ops)
+
+
+def masked(op: Update) -> Update:
+    """The same update, as one of all elements."""
+    if op.event is None:
+        return op
+    stores = {at: ex.guarded(op.event.happened, x, at) for at, x in op.stores.items()}
+    return replace(op, event=None, stores=stores)
+
+
+def _hoist_invariants(plan: Plan) -> Plan:
+    """Compute once per run what differs between elements but never changes."""
+    written, setup = plan.written(), []
+    hoisted: dict[tuple, Node] = {}
+
+    def hoist(op: Update | Deliver) -> Op:
+        def rule(x: Node) -> Node | None:
+            if x.op == "load" or ex.is_uniform(x) or x.boolean:
+                return None
+            if not x.leaves or not x.depends_only_on(lambda leaf: leaf.value not in written):
+                return None
+            if len(x.leaves) == 1 and not ex.is_costly([x]):
+                return None
+            if (op.space, x) not in hoisted:
+                hoisted[op.space, x] = place = ex.load(Array(op.space), ex.OWN)
+                setup.append(Update(op.space, stores={place: x}))
+            return hoisted[op.space, x]
+
+        return op.rewritten(ex.rewriter(rule))
+
+    ops = [hoist(op) if isinstance(op, Update | Deliver) else op for op in plan.ops]
+    return replace(plan, ops=ops, setup=fuse(setup))
+
+
+def write_guard(ops: list[Op], array: Array) -> Array | None:
+    """The flag without which `ops` leave an element of `array` alone, if they can ignore it.
+
+    They can if nothing else looks at the element before it is put back.
+    """
+    guards = set()
+    for op in ops:
+        for place, x in op.stores.items():
+            reads = {leaf for leaf in x.leaves if leaf.op == "load" and leaf.value is array}
+            if place.value is not array and not reads:
+                continue
+            if place.value is not array or reads != {place} or x.op != "select":
+                return None
+            flag = x.args[0]
+            if flag.op != "load" or flag.index is not place.index:
+                return None
+            if ex.substitute(x, {flag: ex.FALSE}) is not place:
+                return None
+            guards.add(flag.value)
+    if len(guards) != 1 or any(guards & op.writes() for op in ops):
+        return None
+    guard = guards.pop()
+    return guard if guard.space is array.space and not array.synaptic else None
+
+
+def unguarded(op: Any, array: Array, guard: Array) -> Any:
+    stores = {
+        at: ex.substitute(x, {ex.load(guard, at.index): ex.TRUE}) if at.value is array else x
+        for at, x in op.stores.items()
+    }
+    return replace(op, stores=stores)
+
+
+def _lift_guards(ops: list[Op]) -> list[Op]:
+    """Let input reach refractory neurons and undo it afterwards, to save a test per synapse."""
+
+    def is_scattered(op: Op) -> bool:
+        return isinstance(op, Deliver) or (isinstance(op, Update) and op.event is not None)
+
+    result: list[Op] = []
+    for scattered, grouped in groupby(ops, is_scattered):
+        run, after = list(grouped), []
+        targets = [at.value for op in run if isinstance(op, Deliver) for at in op.stores]
+        for array in dict.fromkeys(targets if scattered else ()):
+            guard = write_guard(run, array)
+            if guard:
+                value, held = ex.load(array, ex.OWN), ex.load(Array(array.space), ex.OWN)
+                restored = node("select", ex.load(guard, ex.OWN), value, held)
+                result.append(Update(array.space, stores={held: value}))
+                after.append(Update(array.space, stores={value: restored}))
+                run = [unguarded(op, array, guard) for op in run]
+        result += run + after
+    return result
+
+
+def _is_elementwise(op: Op) -> bool:
+    return isinstance(op, Update | Gather) and op.elementwise
+
+
+def rotate(ops: list[Op]) -> list[Op]:
+    """Move the end of a step to the start of the next, where it can share a pass."""
+    split = len(ops)
+    while split and _is_elementwise(ops[split - 1]):
+        split -= 1
+    return [replace(op, late=True) for op in ops[split:]] + ops[:split]
+
+
+def commute(first: Op, second: Op) -> bool:
+    return not (
+        first.writes() & (second.reads() | second.writes()) or first.reads() & second.writes()
+    )
+
+
+def fuse(ops: list[Op]) -> list[Op]:
+    """Join each elementwise update to the last pass over its space that it can move back to."""
+    result: list[Op] = []
+    for op in ops:
+        if not (isinstance(op, Update | Gather) and op.elementwise):
+            result.append(op)
+            continue
+        for earlier in reversed(result):
+            if isinstance(earlier, Sweep) and earlier.space is op.space:
+                earlier.stages.append(op)
+                break
+            if not commute(earlier, op):
+                result.append(Sweep(op.space, [op]))
+                break
+        else:
+            result.append(Sweep(op.space, [op]))
+    return result

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 import warnings
+import weakref
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
@@ -169,6 +170,7 @@ class Simulator:
             if marks == self._fingerprint and (not self._kernels or self._kernels.is_current()):
                 return self._kernels
             self._check_members(objects)
+            _mark_as_used(objects)
             self._kernels, self._fingerprint = None, None
             self.reason = "compile=False was asked for"
             try:
@@ -192,6 +194,13 @@ class Simulator:
         if repeated := sorted({name for name in names if names.count(name) > 1}):
             raise ValueError(f"Objects in a network need their own names, got {repeated} twice.")
         self._setup.network.check_dependencies()
+
+
+def _mark_as_used(objects: list[Any]) -> None:
+    """Brian2 warns when it deletes an object that never ran, unless that has a `group`."""
+    for obj in objects:
+        if "group" not in getattr(obj, "variables", ()):
+            vars(obj).setdefault("group", weakref.proxy(obj))
 
 
 def _is_constant(value: Any) -> bool:

@@ -124,7 +124,7 @@ def simulate_eeg(
         X = _background(rng, scalp, (n_trials, len(scalp), n_times), sfreq)
         for index, planted in enumerate(sources.values()):
             for source in [planted] if isinstance(planted, Source) else planted:
-                waves = _waves(rng, source, times, np.count_nonzero(order == index), sfreq)
+                waves = _waves(rng, source, times, int((order == index).sum()), sfreq)
                 X[order == index] += snr * _gains(scalp, source.electrode, _SOURCE_SPREAD) * waves
         mixing = np.eye(len(scalp)) + rng.normal(0, 0.15 / np.sqrt(len(scalp)), (len(scalp),) * 2)
         signals.append(NOISE_LEVEL * rng.lognormal(0, 0.15) * mixing @ X)

@@ -145,8 +145,9 @@ def check_signals(X: ArrayLike, ch_names: Sequence[str] | None = None) -> np.nda
     if array.dtype.kind not in "biufO":
         raise ValueError(f"X must hold real numbers, but holds {array.dtype}.")
     array = array.astype(float, copy=False)
-    finite = np.isfinite(array)
-    if not finite.all():
+    with np.errstate(all="ignore"):
+        suspect = not np.isfinite(array.sum())  # needs no array of flags
+    if suspect and not (finite := np.isfinite(array)).all():
         trial, channel, sample = np.unravel_index(finite.argmin(), array.shape)
         name = ch_names[channel] if ch_names is not None and channel < len(ch_names) else channel
         raise ValueError(

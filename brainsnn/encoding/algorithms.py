@@ -13,8 +13,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-_BLOCK = 2**17  # samples handled at once, so that temporary arrays stay in the cache
+_BLOCK = 2**15  # samples handled at once, so that temporary arrays stay in the cache
 _LANES = 2048  # signals that advance together in a loop over time
+_SPAN = 40  # samples of each lane that are laid out by time at once
 _PIECE = 1024  # a long signal is cut into pieces of this length to fill the lanes
 
 
@@ -50,7 +51,9 @@ def tbr(X: ArrayLike, threshold: ArrayLike) -> np.ndarray:
     """Threshold-based encoding: ±1 where the change from the last sample exceeds the threshold."""
 
     def encode(rows: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-        change = np.diff(rows, prepend=rows[:, :1])
+        change = np.empty(rows.shape)
+        change[:, 0] = 0
+        np.subtract(rows[:, 1:], rows[:, :-1], out=change[:, 1:])
         return _signed(change > thresholds, change < -thresholds)
 
     return _by_blocks(encode, X, threshold)
@@ -58,10 +61,15 @@ def tbr(X: ArrayLike, threshold: ArrayLike) -> np.ndarray:
 
 def window_deviation(rows: np.ndarray, window: int) -> np.ndarray:
     """Each sample less the mean of up to ``window`` samples before it; 0 for the first."""
-    deviation = rows - rows[..., :1]
-    sums = np.cumsum(deviation[..., :-1], axis=-1)
-    sums[..., window:] = sums[..., window:] - sums[..., :-window]
-    deviation[..., 1:] -= sums / np.arange(1, rows.shape[-1]).clip(max=window)
+    shifted = rows - rows[:, :1]
+    kernel = np.r_[window, np.full(window, -1.0)]
+    # All rows are filtered as one; the first samples of each, which that mixes up, are then redone.
+    deviation = np.convolve(shifted.ravel(), kernel)[: rows.size].reshape(rows.shape)
+    deviation /= window
+    head = shifted[:, :window]
+    deviation[:, :window] = head - (head.cumsum(axis=1) - head) / np.arange(head.shape[1]).clip(
+        min=1
+    )
     return deviation
 
 
@@ -80,35 +88,44 @@ def step_forward(X: ArrayLike, threshold: ArrayLike) -> np.ndarray:
 
     The baseline starts at the first sample.
     """
-    n_pieces = max(1, np.shape(X)[-1] // _PIECE)
+    n_times = np.shape(X)[-1]
+    n_pieces = 1 if n_times < 4 * _PIECE else n_times // _PIECE
     return _by_blocks(_step_forward_rows, X, threshold, lanes=max(8, _LANES // n_pieces))
 
 
 def _step_forward_rows(rows: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
     n_rows, n_times = rows.shape
-    n_pieces = 1 if n_times < 4 * _PIECE else -(-n_times // _PIECE)
-    levels = np.zeros((n_rows, n_times if n_pieces == 1 else n_pieces * _PIECE))
+    if n_times < 4 * _PIECE:
+        return _follow(rows, np.zeros(n_rows), rows[:, 0], thresholds[:, 0])[0]
+    levels = np.zeros((n_rows, -(-n_times // _PIECE) * _PIECE))
     np.subtract(rows, rows[:, :1], out=levels[:, :n_times])
     levels /= thresholds
-    if n_pieces == 1:
-        return _follow(levels, np.zeros(n_rows))[0]
-    return _follow_pieces(levels.reshape(n_rows, n_pieces, _PIECE)).reshape(n_rows, -1)[:, :n_times]
+    return _follow_pieces(levels.reshape(n_rows, -1, _PIECE)).reshape(n_rows, -1)[:, :n_times]
 
 
-def _follow(levels: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Follow each row in steps of 1 from ``start``. Returns the steps and the last baselines."""
+def _follow(
+    rows: np.ndarray, start: np.ndarray, origin: ArrayLike = 0.0, step: ArrayLike = 1.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Follow each row with a baseline that begins ``start`` steps above ``origin``.
+
+    Returns the steps taken and the last baselines, also in steps.
+    """
     baseline = start.copy()
-    steps = np.empty(levels.shape, dtype=np.int8)
+    steps = np.empty(rows.shape, dtype=np.int8)
     up, down = np.ones_like(baseline), -np.ones_like(baseline)
-    for first in range(0, levels.shape[1], 64):
-        span = levels[:, first : first + 64].T.copy()
+    origin = np.array(origin)
+    for first in range(0, rows.shape[1], _SPAN):
+        # Gathering the span before it is transposed avoids cache misses between far-apart rows.
+        span = rows[:, first : first + _SPAN].copy().T.copy()
+        span -= origin
+        span /= step
         for gap in span:
             gap -= baseline
             np.trunc(gap, out=gap)
             np.minimum(gap, up, out=gap)
             np.maximum(gap, down, out=gap)
             baseline += gap
-        steps[:, first : first + 64] = span.astype(np.int8).T
+        steps[:, first : first + _SPAN] = span.astype(np.int8).T
     return steps, baseline
 
 
@@ -158,7 +175,8 @@ def _bsa_rows(
     rest[:n_times] = ((rows - rows.mean(axis=1, keepdims=True)) / thresholds).T
     taps = taps[:, None]
     # |r| - |r - h| = 2·clip(r, 0, h) - h, so the test asks how much of the filter r covers.
-    needed = (1 + margin) / 2
+    # A sum of whole taps can equal the bar exactly; rounding must not decide that tie.
+    needed = (1 + margin) / 2 + 1e-9
     spikes = np.empty((n_times, n_rows), dtype=np.int8)
     for time in range(n_times):
         ahead = rest[time : time + len(taps)]

@@ -51,12 +51,19 @@ class SignalEncoder(TransformerMixin, BaseEstimator, ABC):
     def _check_parameters(self) -> None:
         check_scalar(self.factor, "factor", Real, min_val=0, include_boundaries="neither")
         if hasattr(self, "window"):
-            check_scalar(self.window, "window", Integral, min_val=1, max_val=100_000)
+            check_scalar(self.window, "window", Integral, min_val=1, max_val=2000)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the thresholds from training trials, (n_trials, n_channels, n_times) or Epochs."""
-        self._check_parameters()
+        return self._fit(as_trials(X).X)
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """`fit`, then `transform` the same trials."""
         X = as_trials(X).X
+        return self._fit(X)._encode(X)
+
+    def _fit(self, X: np.ndarray) -> Self:
+        self._check_parameters()
         n_trials, n_channels, n_times = X.shape
         if n_times < 2:
             raise ValueError(f"A trial needs at least 2 samples, but X has shape {X.shape}.")
@@ -89,7 +96,7 @@ class SignalEncoder(TransformerMixin, BaseEstimator, ABC):
             warnings.warn(
                 f"threshold={self.threshold!r} gives {outcome}; the signal's standard deviation is "
                 f"{X.std(axis=-1).mean():.3g}. Check its unit, or let threshold=None learn it.",
-                stacklevel=3,
+                stacklevel=4,
             )
 
     def _check_channels(self, X: np.ndarray) -> np.ndarray:
@@ -127,8 +134,13 @@ class SignalEncoder(TransformerMixin, BaseEstimator, ABC):
 
 
 def _spread(rows: np.ndarray) -> np.ndarray:
-    # Without the first sample taken off, rounding would give a flat signal a spread.
-    return (rows - rows[:, :1]).std(axis=1)
+    """Each row's standard deviation, in fewer passes than NumPy's, and exactly 0 if it is flat."""
+    shifted = rows - rows[:, :1]
+    return np.sqrt((_mean_square(shifted) - shifted.mean(axis=1) ** 2).clip(min=0))
+
+
+def _mean_square(rows: np.ndarray) -> np.ndarray:
+    return np.vecdot(rows, rows) / rows.shape[1]
 
 
 class TBR(SignalEncoder):
@@ -151,7 +163,8 @@ class TBR(SignalEncoder):
 
     def _row_thresholds(self, rows: np.ndarray) -> np.ndarray:
         change = np.abs(np.diff(rows))
-        return change.mean(axis=1) + self.factor * change.std(axis=1, ddof=int(change.shape[1] > 1))
+        n = change.shape[1]
+        return change.mean(axis=1) + self.factor * _spread(change) * np.sqrt(n / max(n - 1, 1))
 
     def _encode(self, X: np.ndarray) -> np.ndarray:
         return algorithms.tbr(X, self.threshold_)
@@ -201,7 +214,7 @@ class MovingWindow(SignalEncoder):
 
     def _row_thresholds(self, rows: np.ndarray) -> np.ndarray:
         deviation = algorithms.window_deviation(rows, self.window)[:, 1:]
-        return self.factor * np.sqrt(np.square(deviation).mean(axis=1))
+        return self.factor * np.sqrt(_mean_square(deviation))
 
     def _encode(self, X: np.ndarray) -> np.ndarray:
         return algorithms.moving_window(X, self.threshold_, self.window)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import zipfile
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def read_npz(path: Path) -> Trials:
                     "It needs an array X of shape (n_trials, n_channels, n_times), "
                     f"but holds {list_names(arrays.files)}."
                 )
-            found = {
+            found: dict[str, Any] = {
                 field: _plain(arrays, name) for name, field in _FIELDS.items() if name in arrays
             }
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:

@@ -22,10 +22,20 @@ def sidecar(recording: Path, kind: str) -> Path | None:
 def _read(path: Path) -> pd.DataFrame:
     with open_text(path) as file:
         try:
-            table = pd.read_csv(file, sep="\t", dtype=str, keep_default_na=False, index_col=False)
+            table = pd.read_csv(
+                file,
+                sep="," if path.suffix.lower() == ".csv" else "\t",
+                dtype=str,
+                keep_default_na=False,
+                index_col=False,
+            )
         except pd.errors.EmptyDataError as error:
             raise ValueError(f"{path.name} is empty.") from error
-    return table.rename(columns=lambda name: name.strip())
+    return table.rename(columns=_column_name)
+
+
+def _column_name(name: str) -> str:
+    return "_".join(name.lower().split())
 
 
 def read_events(source: Path | pd.DataFrame, column: str | None = None) -> Timeline:
@@ -34,7 +44,11 @@ def read_events(source: Path | pd.DataFrame, column: str | None = None) -> Timel
         (_read(source), source.name) if isinstance(source, Path) else (source, "The table")
     )
     table = table.fillna("").astype(str).map(str.strip).replace("n/a", "")
-    named = [c for c in ([column] if column else ["trial_type", "value"]) if c in table]
+    named = [
+        c
+        for c in ([column, _column_name(column)] if column else ["trial_type", "value"])
+        if c in table
+    ]
     if "onset" not in table or not named:
         raise ValueError(
             f"{name} needs tab-separated columns onset and {column or 'trial_type'}, but has "

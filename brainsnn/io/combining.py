@@ -105,11 +105,11 @@ def _shared_channels(
 
 def _check_units(blocks: Sequence[np.ndarray], files: Sequence[str]) -> None:
     sizes = np.array([np.median(np.ptp(block[:: 1 + len(block) // 5], axis=2)) for block in blocks])
-    least = np.where(sizes > 0, sizes, np.inf).argmin()
+    least = int(np.where(sizes > 0, sizes, np.inf).argmin())
     if sizes.max() > _UNIT_RATIO * sizes[least]:
         ratio = sizes.max() / sizes[least]
         raise ValueError(
-            f"The signal of {files[sizes.argmax()]} is {ratio:.2g} times that of "
+            f"The signal of {files[int(sizes.argmax())]} is {ratio:.2g} times that of "
             f"{files[least]}, so their units differ. Convert one, or read them separately."
         )
 

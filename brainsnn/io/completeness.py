@@ -8,6 +8,9 @@ from typing import Any
 
 import mne
 
+# Marker types that the amplifier writes, so that data must exist where they are.
+_RECORDED = ("Stimulus", "Response", "SyncStatus", "New Segment")
+
 
 def cut_short(detail: str) -> ValueError:
     """The error for a truncated file."""
@@ -61,5 +64,5 @@ def _check_brainvision(path: Path, raw: Any) -> None:
     if markers.is_file():
         seconds = raw.n_times / raw.info["sfreq"]
         for marker in mne.read_annotations(markers, raw.info["sfreq"]):
-            if marker["description"].startswith("Stimulus") and marker["onset"] > seconds:
-                raise cut_short(f"the data end at {seconds:g} s, before a stimulus marker")
+            if marker["description"].startswith(_RECORDED) and marker["onset"] > seconds:
+                raise cut_short(f"the data end at {seconds:g} s, before the last markers")

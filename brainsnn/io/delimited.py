@@ -20,6 +20,7 @@ _MARKER = re.compile(
 _TIME = re.compile(r"(\w+[ _])?time[ _]?(stamp)?s?([ _]*[(\[]?(m?s|sec|seconds)[)\]]?)?|t", re.I)
 _COUNTER = re.compile(r"(sample[ _]?)?(index|number|counter)|samples?", re.I)
 _NO_EVENT = {"", "0", "nan", "n/a", "na"}
+_USUAL_RATES = (125, 128, 160, 200, 220, 250, 256, 300, 500, 512, 1000, 1024, 2000, 2048)
 _SLOWEST = 20.0  # Hz; a lower rate more likely means that the times are not in seconds
 
 
@@ -78,9 +79,17 @@ def _seconds(table: Table, index: int, name: str) -> np.ndarray | None:
     return table.numbers([index])[0] / (1000 if re.search(r"[ _(\[]ms", name) else 1)
 
 
+def _nominal(rate: float) -> float:
+    """The rate that a device means, since no clock keeps it exactly."""
+    usual = min(_USUAL_RATES, key=lambda usual: abs(usual - rate))
+    if abs(usual / rate - 1) < 0.005:
+        return float(usual)
+    return float(round(rate)) if abs(round(rate) / rate - 1) < 0.002 else round(rate, 3)
+
+
 def _rate(times: np.ndarray | None, sfreq: float | None) -> tuple[float, np.ndarray]:
     """The sampling rate, and the rows before which samples are missing."""
-    gaps, rate = np.empty(0), None
+    gaps, rate = np.empty(0, dtype=int), None
     if times is not None and len(times) > 1 and times[-1] < times[0]:
         raise ValueError("Its times run backwards. Sort the rows by time, earliest first.")
     if times is not None and len(times) > 1 and times[-1] > times[0]:
@@ -89,7 +98,8 @@ def _rate(times: np.ndarray | None, sfreq: float | None) -> tuple[float, np.ndar
         usual = np.quantile(np.abs(steps[steps != 0]), 0.99, method="lower")
         regular = np.abs(steps) <= (1.6 if np.median(steps) > 0.7 * usual else 4) * usual
         gaps = np.flatnonzero(~regular) + 1
-        rate = float(regular.sum() / steps[regular].sum())
+        elapsed = np.r_[0, steps[regular].cumsum()]
+        rate = float(1 / np.polyfit(np.arange(len(elapsed)), elapsed, 1)[0])
     if sfreq is None:
         if rate is None or not _SLOWEST <= rate < np.inf:
             found = (
@@ -98,7 +108,7 @@ def _rate(times: np.ndarray | None, sfreq: float | None) -> tuple[float, np.ndar
                 else f"has {rate:g} rows per unit of time"
             )
             raise ValueError(f"It {found}. Give the sampling rate in Hz with sfreq=.")
-        return float(round(rate)) if abs(round(rate) / rate - 1) < 0.002 else round(rate, 3), gaps
+        return _nominal(rate), gaps
     # The times may count seconds, ms, µs, ns or samples.
     if rate and all(abs(rate * unit / sfreq - 1) > 0.02 for unit in (1, 1e3, 1e6, 1e9, sfreq)):
         return _rate(times, None)

@@ -76,8 +76,8 @@ def _entries(path: Path, expected: int, what: str) -> list[str]:
     if len(entries) == 1 and expected > 1:
         entries = entries[0].split()
     numbers = [is_number(entry) for entry in entries]
-    if numbers and all(numbers[len(numbers) // 2 :]):
-        entries = entries[numbers.index(True) :]  # titles above numbers
+    if sum(numbers) == expected and all(numbers[-expected:]):
+        entries = entries[-expected:]  # titles above numbers
     if (
         len(entries) == expected + 1
         and _HEADING.fullmatch(entries[0])

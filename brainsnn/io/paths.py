@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..trials import list_names
+from ..trials import is_epochs, list_names
 from .neucube import is_neucube_folder
 
 TEXT = (".csv", ".tsv", ".txt")
@@ -20,8 +21,8 @@ _SUBJECT = re.compile(r"sub-[a-zA-Z0-9]+|S\d{3}(?=R\d\d\.)")
 
 def list_inputs(paths: Any, subjects: Any) -> list[tuple[Any, Any]]:
     """Each file, NeuCube folder or object to read, with its subject or None."""
-    several = isinstance(paths, list | tuple | np.ndarray) or hasattr(paths, "__next__")
-    given = list(paths) if several else [paths]
+    several = isinstance(paths, Iterable) and not isinstance(paths, str) and not is_epochs(paths)
+    given = list(paths) if several or isinstance(paths, list | tuple) else [paths]
     if not given:
         raise ValueError("paths is empty. Give at least one file or folder.")
     groups = [

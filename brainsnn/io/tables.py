@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
+from statistics import mode
 from typing import TextIO
 
 import numpy as np
@@ -79,14 +79,28 @@ def number_marks(cells: Sequence[str], delimiter: str, name: str) -> tuple[str, 
     return ",", None
 
 
+def _counts_up(cells: list[str]) -> bool:
+    return any(cells == [str(first + i) for i in range(len(cells))] for first in (0, 1))
+
+
 def read_list(path: Path) -> list[str]:
     """The entries of a file that has one per line, or all in one line."""
     with open_text(path) as file:
         lines = [line for line in file if line.strip(" \t\n,;") and not line.startswith("sep=")]
+        pairs = _split(lines, _delimiter(lines[:_HEAD], single_column=False))
         delimiter = _delimiter(lines[:_HEAD], single_column=len(lines) > 1)
         rows = _split(lines, delimiter)
-    if len(rows) > 1 and len(rows[0]) > 1 and not rows[0][0] and rows[0][1]:
-        rows = [row[1:] for row in rows]  # the row numbers that pandas and R write
+    if len(pairs) > 2 and all(len(pair) == 2 for pair in pairs):
+        numbers = [pair[0] for pair in pairs]
+        if not is_number(numbers[0]) and _counts_up(numbers[1:]):
+            return [
+                pair[1] for pair in pairs[1:]
+            ]  # a header and row numbers, as pandas and R write
+        if _counts_up(numbers):
+            raise ValueError(
+                f"In {path.name}, lines like {lines[0].strip()!r} seem to start with a row number. "
+                "Keep one column, with decimal points."
+            )
     rows = [[cell for cell in row if cell] for row in rows]
     if len(rows) > 1 and len(rows[-1]) > 1:
         raise ValueError(f"{path.name} must have one entry per line, but has the line {rows[-1]}.")
@@ -136,20 +150,33 @@ class Table:
         return list(range(n_columns - 3, n_columns))
 
 
+def _width(row: list[str]) -> int:
+    return max((index + 1 for index, cell in enumerate(row) if cell), default=0)
+
+
+def _is_numbered_header(row: list[str]) -> bool:
+    """Whether the row names columns by their number, as pandas does by default."""
+    filled = [cell for cell in row if cell]
+    return _counts_up(filled) and len(filled) > (3 if row and row[0] else 1)
+
+
 def _first_data_row(rows: list[list[str]], width: int) -> int | None:
     for index, row in enumerate(rows):
-        filled = [cell for cell in row if cell]
-        numbers = sum(map(is_number, filled))
-        counts_up = filled in ([str(i + start) for i in range(width)] for start in (0, 1))
-        if index == 0 and (
-            (counts_up and width > 3) or (row[:2] == ["", "0"] and len(row) > 2 and row[2] == "1")
-        ):
-            continue  # columns that are named by their number
-        if numbers and (numbers == len(filled) or (len(filled) > 2 and 2 * numbers >= width)):
+        n_filled, n_numbers = sum(map(bool, row)), sum(map(is_number, row))
+        if not n_numbers or (index == 0 and _is_numbered_header(row)):
+            continue
+        if n_numbers == n_filled or (n_filled > 2 and 2 * n_numbers >= width):
             return index
     # Most columns hold text, so any number will do.
-    full = (i for i, row in enumerate(rows) if len(row) >= width and any(map(is_number, row)))
+    full = (i for i, row in enumerate(rows) if _width(row) >= width and any(map(is_number, row)))
     return next(full, None)
+
+
+def _header(above: list[list[str]], width: int) -> list[str] | None:
+    """The line with the most different names, which no title or line of units has."""
+    rows = [row for row in reversed(above) if any(row) and not row[0].startswith("sep=")]
+    best = max(rows, key=lambda row: len(set(row) - {""}), default=[])
+    return best[: _width(best)] if 2 * sum(map(bool, best)) > width else None
 
 
 def read_table(path: Path) -> Table:
@@ -162,23 +189,18 @@ def read_table(path: Path) -> Table:
         lines = list(islice(file, _HEAD))
         delimiter = _delimiter(lines, single_column=False)
         rows = _split(lines, delimiter)
-        widths = Counter(
-            max(i + 1 for i, cell in enumerate(row) if cell) for row in rows if any(row)
-        )
-        start = _first_data_row(rows, widths.most_common(1)[0][0]) if widths else None
+        width = mode([_width(row) for row in reversed(rows) if any(row)] or [0])
+        start = _first_data_row(rows, width)
         if start is None:
             raise ValueError(f"{path.name} has no row of numbers in its first {_HEAD} lines.")
-        decimal, thousands = number_marks(
-            [c for row in rows[start:] for c in row], delimiter, path.name
-        )
-        # The header is the first line above the numbers that names the most columns.
-        above = [row for row in rows[:start] if any(row) and not row[0].startswith("sep=")]
-        header = max(above, key=lambda row: sum(map(bool, row)), default=[])
+        decimal, thousands = number_marks([*chain(*rows[start:])], delimiter, path.name)
+        header = _header(rows[:start], max(sum(map(bool, row)) for row in rows[start:]))
+        width = max(width, len(header or []))
         file.seek(0)
         cells = pd.read_csv(
             file,
             sep=r"\s+" if delimiter == " " else delimiter,
-            names=range(max(len(rows[start]), len(header)) + 1),
+            names=range(max(width, *map(len, rows[start:])) + 1),
             skiprows=start,
             decimal=decimal,
             thousands=thousands,
@@ -189,17 +211,23 @@ def read_table(path: Path) -> Table:
             low_memory=path.stat().st_size > 2**26,
         )
     cells.index += start + 1
-    filled = cells.notna().to_numpy()
-    names = dict(enumerate(header))
-    has_header = 2 * sum(map(bool, header)) > filled.any(axis=0).sum() + (len(header) == 1)
-    has_header = has_header or (len(header) == 1 and filled.any(axis=0).sum() == 1)
-    keep = [i for i in cells if filled[:, i].any() or (has_header and names.get(i))]
-    cells = cells.loc[filled.any(axis=1), keep]
-    if has_header and not names.get(keep[0]) and _counts_rows(cells[keep[0]]):
+    return _trim(Table(path.name, header, cells, decimal), width)
+
+
+def _trim(table: Table, width: int) -> Table:
+    """Drop empty rows, and unnamed columns that are empty or number the rows."""
+    filled = table.cells.notna().to_numpy()
+    if (beyond := filled[:, width:].any(axis=1)).any():
+        raise ValueError(
+            f"{table.name}, line {table.cells.index[beyond.argmax()]}: it has more than the "
+            f"{width} columns of the other lines. Look for a stray delimiter."
+        )
+    names = dict(enumerate(table.header or []))
+    keep = [index for index in range(width) if names.get(index) or filled[:, index].any()]
+    cells = table.cells.loc[filled.any(axis=1), keep]
+    if not names:
+        return replace(table, cells=cells)
+    first = cells[keep[0]]
+    if not names.get(keep[0]) and first.dtype.kind in "iuf" and (np.diff(first) == 1).all():
         cells = cells.drop(columns=keep[0])
-    named = [names.get(i) or f"column {i + 1}" for i in cells] if has_header else None
-    return Table(path.name, named, cells, decimal)
-
-
-def _counts_rows(column: pd.Series) -> bool:
-    return column.dtype.kind in "iuf" and bool((column.diff().iloc[1:] == 1).all())
+    return replace(table, cells=cells, header=[names.get(i) or f"column {i + 1}" for i in cells])

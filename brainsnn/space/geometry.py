@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.spatial import ConvexHull, QhullError
+from scipy.spatial import ConvexHull, KDTree, QhullError
 
 LEVELS = ("hemisphere", "lobe", "gyrus", "tissue", "cell_type")
 MAX_NEURONS = 2_500_000  # above the bundled atlas at 1 mm
@@ -74,8 +74,8 @@ class Space:
     def areas(self, level: str = "gyrus") -> np.ndarray:
         """One name per neuron at ``level``, with its side, such as "left precentral gyrus".
 
-        A neuron with no label at that level takes the next coarser one. A space with no anatomy
-        gives "".
+        A neuron with no label at that level takes the next coarser one, and one that lies in no
+        lobe takes its neighbour's. A space with no anatomy gives "".
         """
         if level not in LEVELS:
             raise ValueError(f"level must be one of {', '.join(LEVELS)}, not {level!r}.")
@@ -84,6 +84,11 @@ class Space:
             names = np.where(names == "", self.labels[coarser], names)
         if self.frame == "none":
             return names
+        lost = self.labels["lobe"] == ""
+        if level != "hemisphere" and lost.any() and not lost.all():
+            distance, nearest = KDTree(self.positions[~lost]).query(self.positions)
+            borrow = lost & (self.labels[level] == "") & (distance < 2 * self.spacing)
+            names = np.where(borrow, names[~lost][nearest], names)
         distinct, index = np.unique(names, return_inverse=True)
         bare = np.array([name.removeprefix("left ").removeprefix("right ") for name in distinct])
         return np.strings.add(

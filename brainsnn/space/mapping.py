@@ -37,8 +37,10 @@ def nearest_neurons(space: Space, positions: ArrayLike, distinct: bool = True) -
     if not distinct or len(np.unique(nearest)) == len(points):
         return nearest
     _check_room(space, len(points))
-    # Some best assignment gives each of n points one of its n nearest neurons.
-    candidates = np.unique(tree.query(points, k=len(points))[1])
+    candidates = np.arange(len(space))
+    if len(space) > 10 * len(points):
+        # Some best assignment gives each of n points one of its n nearest neurons.
+        candidates = np.unique(tree.query(points, k=len(points))[1])
     costs = cdist(points, space.positions[candidates], "sqeuclidean")
     return candidates[linear_sum_assignment(costs)[1]]
 

@@ -1,0 +1,140 @@
+"""A cube's equations and arrays as ordinary Brian2 objects."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from .equations import names_in
+from .models import Neuron, Plasticity
+from .wiring import Projection
+
+if TYPE_CHECKING:
+    import brian2
+
+
+class Brian2Cube(NamedTuple):
+    """The Brian2 objects of a cube. They are the caller's to change and run."""
+
+    network: brian2.Network
+    source: brian2.SpikeGeneratorGroup
+    neurons: brian2.NeuronGroup
+    input_synapses: brian2.Synapses
+    synapses: brian2.Synapses
+
+
+@dataclass(frozen=True, eq=False)
+class Blueprint:
+    """All that it takes to make a cube's Brian2 objects.
+
+    ``per_neuron`` holds the learned values that stand in for constants of the neuron model, and
+    ``delay_steps`` the delay of each recurrent synapse.
+    """
+
+    neuron: Neuron
+    rules: Sequence[Plasticity]
+    constants: Mapping[str, Any]
+    dt: float
+    inputs: Projection
+    recurrent: Projection
+    per_neuron: Mapping[str, np.ndarray]
+    delay_steps: np.ndarray | None
+
+    @property
+    def needs_labels(self) -> bool:
+        """Whether a rule is signed by the class."""
+        return any("reward" in names_in(rule.neuron) for rule in self.rules)
+
+    def rule_for(self, projection: str) -> Plasticity | None:
+        """The rule that changes "inputs" or "recurrent", if any."""
+        found = [rule for rule in self.rules if rule.changes(projection)]
+        if len(found) > 1:
+            raise ValueError(f"{len(found)} rules change the {projection} weights; choose one.")
+        return found[0] if found else None
+
+    def build(self, learning: bool, n_classes: int = 0) -> Brian2Cube:
+        """Make the objects. For each of ``n_classes``, a further input sets the reward."""
+        import brian2
+
+        clock = brian2.Clock(self.dt * brian2.second)
+        source = brian2.SpikeGeneratorGroup(
+            self.inputs.shape[0] + n_classes, [], [] * brian2.second, clock=clock, name="source"
+        )
+        neurons = self._neurons(clock, self.rules if learning else ())
+        driving = self._synapses("inputs", source, neurons, learning)
+        recurrent = self._synapses("recurrent", neurons, neurons, learning)
+        if self.delay_steps is not None and len(self.recurrent):
+            recurrent.delay = self.delay_steps * clock.dt
+        network = brian2.Network(source, neurons, driving, recurrent)
+        if n_classes:
+            network.add(self._teacher(source, neurons, n_classes))
+        return Brian2Cube(network, source, neurons, driving, recurrent)
+
+    def _neurons(self, clock: Any, rules: Sequence[Plasticity]) -> Any:
+        import brian2
+        from brian2.units.fundamentalunits import get_dimensions, get_unit
+
+        model = self.neuron
+        changing = {name for rule in rules for name in rule.learned_in_neuron}
+        units = {name: get_dimensions(self.constants[name]) for name in self.per_neuron}
+        frozen = [
+            f"{name} : {'1' if unit.is_dimensionless else repr(get_unit(unit))} (constant)"
+            for name, unit in units.items()
+            if name not in changing
+        ]
+        namespace = {k: value for k, value in self.constants.items() if k not in self.per_neuron}
+        neurons = brian2.NeuronGroup(
+            self.recurrent.shape[0],
+            "\n".join([model.equations, *frozen, *(rule.neuron for rule in rules)]),
+            threshold=model.threshold,
+            reset="\n".join([model.reset, *(rule.on_spike for rule in rules)]),
+            refractory=model.refractory or False,
+            method=model.method,
+            namespace=namespace,
+            clock=clock,
+            name="cube",
+        )
+        for name, value in {**model.initial, **self.per_neuron}.items():
+            neurons.variables[name].set_value(np.asarray(value))
+        return neurons
+
+    def _synapses(self, projection: str, senders: Any, neurons: Any, learning: bool) -> Any:
+        rule = (self.rule_for(projection) if learning else None) or Plasticity()
+        own = rule.input_constants if projection == "inputs" else {}
+        return _connect(
+            senders,
+            neurons,
+            getattr(self, projection),
+            model=f"w : 1\n{rule.synapse}",
+            on_pre=f"v_post += w\n{rule.on_pre}",
+            on_post=rule.on_post or None,
+            namespace={**neurons.namespace, **own},
+            name=projection,
+        )
+
+    def _teacher(self, source: Any, neurons: Any, n_classes: int) -> Any:
+        """Neurons are dealt to the classes in turn. Over the classes, rewards sum to 0."""
+        label, post = np.divmod(np.arange(n_classes * len(neurons)), len(neurons))
+        reward = (post % n_classes == label) - 1 / n_classes
+        shape = (len(source), len(neurons))
+        wiring = Projection.of(label + self.inputs.shape[0], post, reward, shape)
+        return _connect(source, neurons, wiring, model="w : 1", on_pre="reward_post += w")
+
+
+def _connect(senders: Any, neurons: Any, wiring: Projection, **model: Any) -> Any:
+    import brian2
+
+    synapses = brian2.Synapses(senders, neurons, clock=neurons.clock, **model)
+    if not len(wiring):
+        synapses.active = False  # Brian2 refuses to run active synapses that were never connected
+        return synapses
+    # By default Brian2 would spend seconds compiling Cython for this one call.
+    runtime = isinstance(brian2.get_device(), brian2.devices.RuntimeDevice)
+    synapses.codeobj_class = brian2.NumpyCodeObject if runtime else None
+    synapses.connect(i=wiring.pre, j=wiring.post, namespace={})
+    synapses.codeobj_class = None
+    synapses.w = wiring.w
+    return synapses

@@ -1,0 +1,63 @@
+"""Make channels independent and alike in size, and leave each at its place."""
+
+from __future__ import annotations
+
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import check_scalar
+from sklearn.utils.validation import check_is_fitted
+
+
+def inverse_root(covariance: np.ndarray, ridge: float) -> np.ndarray:
+    """(C + ridge · mean eigenvalue · I)^(-1/2); the identity if C is 0."""
+    values, vectors = np.linalg.eigh(covariance.astype(float))
+    values = values.clip(min=0) + ridge * values.mean()
+    return (vectors / np.sqrt(values)) @ vectors.T if values[0] > 0 else np.eye(len(values))
+
+
+class Whitener(TransformerMixin, BaseEstimator):
+    """Symmetric (ZCA) whitening. It needs no labels, and a few wild trials do not sway it.
+
+    Parameters
+    ----------
+    ridge : float
+        Added to the eigenvalues of the covariance, as a share of their mean. It keeps flat,
+        duplicated and average-referenced channels from turning rounding into signal.
+
+    Attributes
+    ----------
+    matrix_ : ndarray, shape (n_channels, n_channels)
+    """
+
+    def __init__(self, ridge: float = 0.01) -> None:
+        self.ridge = ridge
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from band-passed trials or their spectra, (n_trials, n_channels, n)."""
+        check_scalar(self.ridge, "ridge", Real, min_val=0, include_boundaries="neither")
+        X = np.asarray(X)
+        weights = _tempered(np.einsum("tcn,tcn->t", X, X, dtype=float))
+        for last in (False, True):
+            covariance = np.zeros((X.shape[1],) * 2)
+            for weight, trial in zip(weights, X, strict=True):
+                scaled = trial * np.sqrt(weight, dtype=X.dtype)
+                covariance += scaled @ scaled.T
+            self.matrix_ = inverse_root(covariance / (len(X) * X.shape[2]), self.ridge)
+            if not last:
+                whitened = (self.matrix_.astype(X.dtype) @ trial for trial in X)
+                weights = _tempered(np.array([np.square(z, dtype=float).sum() for z in whitened]))
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The whitened trials, in the shape of ``X``."""
+        check_is_fitted(self)
+        return self.matrix_ @ np.asarray(X)
+
+
+def _tempered(energies: np.ndarray) -> np.ndarray:
+    """Weights by which no trial counts for more than the median one."""
+    usual = np.median(energies[energies > 0]) if energies.any() else 1.0
+    return usual / np.maximum(energies, usual)

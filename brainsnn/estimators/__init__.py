@@ -1,0 +1,16 @@
+"""scikit-learn estimators that join an encoder, a cube and a readout."""
+
+from .base import NeuCube
+from .classifier import NeuCubeClassifier
+from .regressor import NeuCubeRegressor
+from .schemes import SCHEMES, with_scheme
+from .transformer import NeuCubeTransformer
+
+__all__ = [
+    "SCHEMES",
+    "NeuCube",
+    "NeuCubeClassifier",
+    "NeuCubeRegressor",
+    "NeuCubeTransformer",
+    "with_scheme",
+]

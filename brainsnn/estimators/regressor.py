@@ -1,0 +1,50 @@
+"""NeuCubeRegressor."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import RegressorMixin
+
+from ..readout import DeSNNRegressor, TimeResolvedRegressor, ValueReadout
+from .base import NeuCube
+from .decoder import Decoder
+
+
+class NeuCubeRegressor(RegressorMixin, Decoder):
+    __doc__ = (
+        "Predict a number for each trial with a brain-shaped spiking network.\n"
+        + str(NeuCube.__doc__).partition("\n")[2]
+    )
+
+    _readout_kind = ValueReadout
+
+    def _default_parts(self) -> dict[str, Any]:
+        return super()._default_parts() | {"readout": TimeResolvedRegressor()}
+
+    @classmethod
+    def _classic_parts(cls) -> dict[str, Any]:
+        return super()._classic_parts() | {"readout": DeSNNRegressor()}
+
+    def _check_targets(self, y: np.ndarray) -> np.ndarray:
+        try:
+            values = y.astype(float)
+        except (TypeError, ValueError) as error:
+            raise ValueError(
+                f"y must hold numbers: {error}. Classes need NeuCubeClassifier."
+            ) from None
+        if not np.isfinite(values).all():
+            raise ValueError("y holds NaN or infinity. Leave out the trials that have no target.")
+        return values
+
+    def fit(self, X: Any, y: Any = None, subjects: Any = None) -> Self:
+        """Learn from scratch, as `NeuCubeClassifier.fit` does."""
+        trials, y, ids = self._labelled(X, y, subjects)
+        with self._draft(afresh=True) as draft:
+            draft._learn_stage(trials, y, ids)
+        return self
+
+    def predict(self, X: Any, subjects: Any = None) -> np.ndarray:
+        """The value for each trial; ``subjects`` as in `NeuCubeClassifier.predict_proba`."""
+        return self._recall(X, subjects)

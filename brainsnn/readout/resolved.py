@@ -1,0 +1,217 @@
+"""The default readout: a time-resolved deSNN."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Self
+
+import numpy as np
+from scipy.optimize import nnls
+from sklearn.utils import check_scalar
+
+from ..cube import Layout
+from ..engine import SpikeRecord
+from .base import POOLED, ClassReadout, Readout, ValueReadout, Viewpoint
+from .evidence import N_FOLDS, Evidence, class_weights
+from .memory import Memory
+from .views import Metric, Noise, Views
+
+_OTHERS_WORTH = 30.0  # a person's own trials per class that count as much as everyone else's
+
+
+class _Resolved(Readout):
+    def _start(self, layout: Layout | None) -> None:
+        self.views_ = Views.plan(self.record_shape_, layout)
+
+    @property
+    def bins(self) -> np.ndarray:
+        """The step edges between which counts are enough."""
+        return self.views_.edges
+
+    def _read(self, record: SpikeRecord) -> np.ndarray:
+        return self.views_.read(record)
+
+    def _metrics(self, noise: Sequence[Noise], trials_per_person: float) -> list[Metric]:
+        pairs = zip(noise, self.views_.views, strict=True)
+        return [part.metric(view, trials_per_person) for part, view in pairs]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "weights_")
+
+
+class TimeResolvedDeSNN(ClassReadout, _Resolved):
+    """An evolving layer of prototypes that keep when and in which band their neurons fired.
+
+    Each trial grows an output neuron until its class has ``per_class``, and later trials merge into
+    those in turn. A trial is recalled by the nearest class, the mean of its neurons, in a metric
+    that discounts how trials vary within a class. Holding out one neuron per class at a time tells
+    how far to trust each view (see `Views`), and turns distances into probabilities.
+
+    Only running sums are kept, so the order of trials, classes and people hardly matters.
+
+    Parameters
+    ----------
+    per_class : int or None
+        Aggregation: the most output neurons that a class gets. None keeps one for every trial.
+    prune : float
+        Output pruning: in each view, a class's weights below this many times their root mean
+        square become 0.
+
+    Attributes
+    ----------
+    views_ : Views
+    memory_ : Memory
+    weights_ : ndarray, shape (n_classes, row size)
+        The weights of each class, for someone who gave no labels.
+    evidence_ : Evidence
+    """
+
+    follows = True
+
+    def __init__(self, per_class: int | None = N_FOLDS, prune: float = 0.0) -> None:
+        self.per_class = per_class
+        self.prune = prune
+
+    def _start(self, layout: Layout | None) -> None:
+        if self.per_class is not None:
+            check_scalar(self.per_class, "per_class", Integral, min_val=2, max_val=10_000)
+        check_scalar(self.prune, "prune", Real, min_val=0)
+        super()._start(layout)
+        self.memory_ = Memory.empty(self.views_, self.per_class or 1)
+        self.drift_ = np.zeros(self.views_.size, np.float32)
+
+    def follow(self, before: np.ndarray, after: np.ndarray) -> Self:
+        """Discount the mean change that learning in the cube brought, so that no neuron goes stale."""
+        self.drift_ = self.drift_ + (after - before).mean(axis=0)
+        return self
+
+    def observe(self, rows: np.ndarray, alignment: int) -> Self:
+        """Take a person's baseline from rows without labels."""
+        self.memory_ = self.memory_.with_unlabelled(rows - self.drift_, alignment)
+        self.baselines_ = self.memory_.effects()[0]
+        return self
+
+    def learn(self, rows: np.ndarray, y: np.ndarray, alignments: np.ndarray) -> Self:
+        """Take in the rows one by one, and work out the weights anew."""
+        aggregate = self.per_class is not None
+        memory = self.memory_.add(rows - self.drift_, y, alignments, self.views_, aggregate)
+        self.memory_, self.classes_ = memory, memory.classes
+        self.baselines_, self.effects_ = memory.effects()
+        self.metrics_ = self._metrics(memory.noise, memory.trials_per_person)
+        sums, counts = memory.centred_sums(self.baselines_), memory.counts.sum(axis=0)
+        self.evidence_ = Evidence.weigh(sums, counts, self.views_, self.metrics_)
+        self.weights_ = self._weights(self.effects_)
+        return self
+
+    def _weights(self, effects: np.ndarray) -> np.ndarray:
+        weights = np.empty_like(effects)
+        for view, metric in zip(self.views_.views, self.metrics_, strict=True):
+            part = class_weights(metric, view.table(effects)).reshape(len(effects), -1)
+            least = self.prune * np.sqrt(np.mean(part**2, axis=1, keepdims=True))
+            weights[:, view.span] = np.where(np.abs(part) < least, 0, part)
+        return weights
+
+    def baseline(self, viewpoint: Viewpoint = POOLED) -> np.ndarray:
+        """The mean row of a person, or of all who gave labels."""
+        if viewpoint.alignment is not None:
+            return self.drift_ + self.baselines_[viewpoint.alignment]
+        sizes = self.memory_.counts.sum(axis=(1, 2))
+        return self.drift_ + (sizes / sizes.sum()).astype(np.float32) @ self.baselines_
+
+    def effects(self, viewpoint: Viewpoint = POOLED) -> np.ndarray:
+        """Each class's prototype less the baseline, leaning towards the person's own trials."""
+        own = list(viewpoint.own)
+        n = self.memory_.counts[own].sum(axis=2).astype(np.float32)
+        n_own, n_all = n.sum(axis=0)[:, None], self.memory_.class_counts[:, None]
+        if np.count_nonzero(n_own) < 2 or np.array_equal(n_own, n_all):
+            return self.effects_
+        deviations = self.memory_.means[own] - self.baselines_[own, None] - self.effects_
+        deviations -= np.einsum("pc,pcf->pf", n / n.sum(axis=1, keepdims=True).clip(1), deviations)[
+            :, None
+        ]
+        worth = _OTHERS_WORTH * n_all / (_OTHERS_WORTH + n_all)
+        return self.effects_ + (np.einsum("pc,pcf->cf", n, deviations) / (n_own + worth)).astype(
+            np.float32
+        )
+
+    def weights(self, viewpoint: Viewpoint = POOLED) -> np.ndarray:
+        """The weights of each class for a person, (n_classes, row size)."""
+        effects = self.effects(viewpoint)
+        if effects is self.effects_:
+            return self.weights_
+        weights = self._weights(effects)
+        for view in self.views_.views:  # the evidence holds for weights of the pooled length
+            lengths = [np.linalg.norm(w[:, view.span]) for w in (self.weights_, weights)]
+            weights[:, view.span] *= lengths[0] / max(lengths[1], 1e-12)
+        return weights
+
+    def recall(self, rows: np.ndarray, viewpoint: Viewpoint = POOLED) -> np.ndarray:
+        """The probability of each class, if all are equally likely, (n_trials, n_classes)."""
+        weights = self.weights(viewpoint).astype(float)
+        centred = rows.astype(float) - self.baseline(viewpoint)
+        scores = [centred[:, view.span] @ weights[:, view.span].T for view in self.views_.views]
+        return self.evidence_.probabilities(np.stack(scores, axis=-1))
+
+    @property
+    def n_output_neurons_(self) -> int:
+        """The number of output neurons."""
+        return int(np.count_nonzero(self.memory_.counts.sum(axis=0)))
+
+    @property
+    def pruning_(self) -> tuple[int, int]:
+        """The weights of all classes, before and after pruning."""
+        return self.weights_.size, int(np.count_nonzero(self.weights_))
+
+
+class TimeResolvedRegressor(ValueReadout, _Resolved):
+    """`TimeResolvedDeSNN` for numbers: a trial's place on the line from low to high prototypes.
+
+    Consecutive trials are held out together when the views are weighed, since neighbours in time
+    often share samples.
+    """
+
+    def learn(self, rows: np.ndarray, y: np.ndarray, alignments: np.ndarray) -> Self:
+        """Learn from all trials at once. Each person's mean row stands for the mean target."""
+        if hasattr(self, "weights_"):
+            raise ValueError("This regressor learns from all its trials at once: call fit.")
+        if len(y) < 3:
+            raise ValueError(f"Regression needs at least 3 trials, but got {len(y)}.")
+        people = [alignments == person for person in range(alignments.max() + 1)]
+        self.baselines_ = np.array([rows[own].mean(axis=0) for own in people])
+        self.everyone_, self.mean_ = rows.mean(axis=0), float(y.mean())
+        rows, y = rows - self.baselines_[alignments], y - y.mean()
+        unit = (y / (np.linalg.norm(y) or 1)).astype(np.float32)
+        slope = unit @ rows
+        residuals = rows - unit[:, None] * slope
+        views = self.views_.views
+        noise = [Noise.none(view).add(view.table(residuals)) for view in views]
+        pairs = list(zip(views, self._metrics(noise, len(y) / len(people)), strict=True))
+
+        def direction(slope: np.ndarray) -> list[np.ndarray]:
+            weights = [metric.weights(view.table(slope)).ravel() for view, metric in pairs]
+            return [w / max(np.linalg.norm(w), 1e-12) for w in weights]
+
+        scores = np.empty((len(y), len(views)))
+        for held in np.array_split(np.arange(len(y)), min(N_FOLDS, len(y))):
+            rest = slope - unit[held] @ rows[held]
+            rest -= unit[held].sum() * rows[held].sum(axis=0) / (len(y) - len(held))
+            for column, view, w in zip(scores.T, views, direction(rest), strict=True):
+                column[held] = rows[held, view.span] @ w
+        gains = nnls(scores - scores.mean(axis=0), y)[0]
+        self.weights_ = np.concatenate(
+            [g * w for g, w in zip(gains, direction(slope), strict=True)]
+        )
+        return self
+
+    def observe(self, rows: np.ndarray, alignment: int) -> Self:
+        """Take a person's baseline from rows without targets."""
+        before, after = self.baselines_[:alignment], self.baselines_[alignment + 1 :]
+        self.baselines_ = np.vstack([before, rows.mean(axis=0), after])
+        return self
+
+    def recall(self, rows: np.ndarray, viewpoint: Viewpoint = POOLED) -> np.ndarray:
+        """The value for each trial."""
+        person = viewpoint.alignment
+        baseline = self.everyone_ if person is None else self.baselines_[person]
+        return self.mean_ + (rows.astype(float) - baseline) @ self.weights_

@@ -77,6 +77,10 @@ class Symbols:
 
     def _array(self, variable: Any) -> Array:
         per_neuron_of_synapses = variable.name in ("N_incoming", "N_outgoing")
+        if per_neuron_of_synapses and any(
+            isinstance(end, b2.Subgroup) for end in (variable.owner.source, variable.owner.target)
+        ):
+            raise Unsupported(f"it reads {variable.name} of synapses with a subgroup")
         spaceless = variable.scalar or per_neuron_of_synapses
         space = None if spaceless else self.space(variable.owner)
         return Array(space, variable, variable.is_boolean)
@@ -132,7 +136,7 @@ def fingerprint(objects: list[Any]) -> list[Any]:
         elif type(obj) is CodeRunner:
             marks.append(obj.abstract_code)
         elif isinstance(obj, b2.NeuronGroup):
-            marks += [dict(obj.events), dict(obj.event_codes), id(obj._refractory)]
+            marks += [dict(obj.events), dict(obj.event_codes), str(obj._refractory)]
         marks.append(id(state.get("method_choice")))
         marks += [id(obj.variables.get(name)) for name in state.get("_linked_variables", ())]
     return marks
@@ -163,6 +167,9 @@ def analyse(setup: Setup, objects: list[Any]) -> tuple[Plan, Symbols]:
         except Unsupported as reason:
             raise Unsupported(f"{type(obj).__name__} {obj.name!r}: {reason}") from None
         ops += made
+    collected = {op.event for op in ops if isinstance(op, Collect)}
+    if any(isinstance(x, Event) and x not in collected for op in ops for x in op.reads()):
+        raise Unsupported("something listens to a group that is not active")
     _tap_record(ops, Tap(symbols.event(setup.record), setup.record))
     carried = [symbols.array(variable) for variable in setup.carried]
     return Plan(ops, base, symbols.dt, carried), symbols

@@ -110,8 +110,6 @@ class Binding:
             space = _indexed_space(op, index)
             lowest, needed = 0, 0 if array.space is space else len(space.group)
         if lowest < 0 or (needed and needed > self._length(array)):
-            if array.space is None and index.op == "index":
-                raise Unsupported(f"{array.variable.name!r} is read for a subgroup")
             raise IndexError(f"An index into {array.variable.name!r} lies outside it.")
 
     def write_back(self, arguments: Arguments) -> None:

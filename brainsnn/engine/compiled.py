@@ -115,7 +115,8 @@ class Compiled:
 
         def work() -> None:
             status = function(table, ctypes.byref(control), claim, *counts)
-            control.stop |= status
+            if status:
+                control.stop = 1
             # The closure keeps the arrays alive, even if the caller is interrupted twice.
             _check(status, outputs, arguments)
 

@@ -6,6 +6,7 @@ Every number is a float64, which holds Brian2's 32-bit integers exactly.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -19,6 +20,13 @@ CHEAP = (
     | {"+", "-", "*", "neg", "select", "number", "clip", "abs", "floor", "ceil", "trunc", "sign"}
     | {"load", "index", "constant", "literal", "step"}
 )
+
+
+@dataclass(eq=False)
+class Draw:
+    """Tells one call of a random function from another. A shared one is made once per step."""
+
+    shared: bool
 
 
 class Node:
@@ -150,5 +158,6 @@ def is_costly(roots: Iterable[Node]) -> bool:
 def is_uniform(x: Node) -> bool:
     """Whether the value is the same for all elements of a loop."""
     return x.op != "index" and all(
-        leaf is STEP or (leaf.op == "load" and leaf.index is SHARED) for leaf in x.leaves
+        leaf is STEP or (leaf.index is SHARED if leaf.op == "load" else leaf.value.shared)
+        for leaf in x.leaves
     )

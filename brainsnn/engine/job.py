@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,11 @@ class Setup:
 
     def objects(self) -> list[Any]:
         """Everything that runs, in order."""
-        return [*self.probes, *self.network.sorted_objects]
+        network = self.network
+        joined = SimpleNamespace(
+            objects=[*network.objects, *self.probes], schedule=network.schedule
+        )
+        return type(network).sorted_objects.fget(joined)
 
 
 @dataclass

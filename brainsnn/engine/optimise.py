@@ -37,9 +37,11 @@ def _compare_times(plan: Plan) -> Plan:
     written = plan.written()
 
     def rule(x: Node) -> Node | None:
-        if x.op == ">=" and x.args[0].op == "timestep" and x.args[0].args[1] is plan.dt:
-            if x.args[1].depends_only_on(lambda leaf: leaf.value not in written):
-                return node(">=", x.args[0].args[0], node("cutoff", x.args[1], plan.dt))
+        if x.op != ">=" or x.args[0].op != "timestep":
+            return None
+        (time, dt), n = x.args[0].args, x.args[1]
+        if dt is plan.dt and n.depends_only_on(lambda leaf: leaf.value not in written):
+            return node(">=", time, node("cutoff", n, dt))
         return None
 
     rewrite = ex.rewriter(rule)
@@ -51,9 +53,9 @@ def _mask_resets(plan: Plan) -> Plan:
     ops = list(plan.ops)
     last_delivery = max((k for k, op in enumerate(ops) if isinstance(op, Deliver)), default=-1)
     for k, op in enumerate(ops):
-        if k > last_delivery and isinstance(op, Update) and op.event:
-            if masked(op).elementwise and not ex.is_costly(op.roots()):
-                ops[k] = masked(op)
+        cheap = k > last_delivery and not ex.is_costly(op.roots())
+        if cheap and isinstance(op, Update) and masked(op).elementwise:
+            ops[k] = masked(op)
     return replace(plan, ops=ops)
 
 

@@ -38,7 +38,11 @@ def n_samples(setup: Setup, clock: Any, n_input_steps: int) -> int:
 
 
 def keeps_neurons(monitor: Any) -> bool:
-    return monitor is None or isinstance(monitor, b2.EventMonitor)
+    return not isinstance(monitor, b2.PopulationRateMonitor)
+
+
+def _counts_only(monitor: Any) -> bool:
+    return isinstance(monitor, b2.EventMonitor) and not monitor.record
 
 
 def output_bytes(setup: Setup, job: Job, objects: list[Any]) -> int:
@@ -52,6 +56,8 @@ def output_bytes(setup: Setup, job: Job, objects: list[Any]) -> int:
         if isinstance(obj, b2.StateMonitor):
             per_sample = 8 * len(obj.record) * len(obj.record_variables)
             per_trial += per_sample * n_samples(setup, obj.clock, n_steps)
+        elif _counts_only(obj):
+            per_trial += 4 * len(obj.source)
         elif isinstance(obj, b2.EventMonitor | b2.PopulationRateMonitor):
             per_trial += 12 * n_samples(setup, obj.clock, n_steps)
     return n_trials * per_trial
@@ -97,6 +103,8 @@ class Outputs:
         """Fill the kernel's `Target`."""
         n_trials, n, length = len(self.job.spikes), len(tap.group), self._n_samples(tap.group)
         edges = self.job.edges if tap.monitor is None else None
+        if _counts_only(tap.monitor):
+            edges = self.arguments[tap, "edges"] = np.array([0, length])
         n_bins = 0 if edges is None else len(edges) - 1
         table = np.zeros((n_trials, n_bins, n) if n_bins else (n_trials, length), np.int32)
         most = n * length
@@ -145,6 +153,8 @@ class Outputs:
             if tap.monitor is None and self.job.edges is not None:
                 counts, length = table.transpose(0, 2, 1), self._n_samples(tap.group)
                 seen[None] = BinnedRecord(counts, self.job.edges, length, dt)
+            elif _counts_only(tap.monitor):
+                seen[tap.monitor] = table[:, 0]
             elif keeps_neurons(tap.monitor):
                 seen[tap.monitor] = SpikeRecord(neurons, table, n, dt)
             else:

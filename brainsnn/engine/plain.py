@@ -15,6 +15,7 @@ from .job import BRIAN2_LOCK, Job, Setup, count_ticks
 from .outputs import attach, n_samples, output_bytes, require_memory, with_unit
 from .record import BinnedRecord, SpikeRecord
 
+_MONITORS = (b2.EventMonitor, b2.StateMonitor, b2.PopulationRateMonitor)
 _PREFERENCES = {"codegen.target": "numpy", "core.stop_on_keyboard_interrupt": False}
 # What Brian2 sets on objects and clocks when it runs them, outside their variables.
 _BOOKKEEPING = (
@@ -81,9 +82,12 @@ def _run_trials(
     own = b2.SpikeMonitor(setup.record, name="brainsnn_record*")
     network = b2.Network(*setup.network.objects, *setup.probes, own)
     network.schedule = setup.network.schedule
-    monitors = [obj for obj in objects if obj.active and _is_monitor(obj)]
+    monitors = [obj for obj in objects if obj.active and isinstance(obj, _MONITORS)]
     dt, n_steps, start = setup.source.clock.dt_, job.spikes.shape[2], setup.network.t_
     first, _ = count_ticks(setup.source.clock, start, 0)
+    for monitor in monitors:
+        if isinstance(monitor, b2.EventMonitor):
+            monitor.variables["count"].set_value(0)
     snapshot = _snapshot([*objects, own])
     learned = [variable.get_value().copy() for variable in setup.carried]
     records = []
@@ -107,12 +111,6 @@ def _run_trials(
         records.append(attach(record, setup, seen))
         job.report(trial + 1)
     return records, learned
-
-
-def _is_monitor(obj: Any) -> bool:
-    if isinstance(obj, b2.EventMonitor):
-        return True
-    return isinstance(obj, b2.StateMonitor | b2.PopulationRateMonitor)
 
 
 def _new_values(monitor: Any, name: str, earlier: int) -> Any:

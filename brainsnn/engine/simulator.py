@@ -241,7 +241,7 @@ def _probe(group: Any, name: str, chosen: Any) -> b2.StateMonitor:
             raise ValueError(
                 f"states[{name!r}] must be True or indices below {len(group)}, got {chosen}."
             )
-    return b2.StateMonitor(group, name, record=chosen, name="brainsnn_states*")
+    return b2.StateMonitor(group, name, record=chosen, name="statemonitor_of_simulator*")
 
 
 def _trial_seeds(seed: Any, n_trials: int) -> np.ndarray:

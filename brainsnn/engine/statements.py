@@ -54,6 +54,7 @@ class Block:
         # These are the statements, simplified the same way, that Brian2's C++ would hold.
         for part in make_statements(runner.abstract_code, self.variables, np.float64):
             for statement in part:
+                self._in_scalar_part = statement.scalar
                 self._execute(statement)
 
     def _resolve_names(self) -> None:
@@ -190,17 +191,17 @@ class Block:
     def _call(self, name: str, args: list[Node]) -> Node:
         function: Function = self.variables.get(name) or DEFAULT_FUNCTIONS[name]
         numbers = [as_number(arg) for arg in args]
+        draw = ex.Draw(self._in_scalar_part)
         if isinstance(function, TimedArray):
             return _look_up(function, self.runner.group.clock.dt_, self.symbols.table, *numbers)
         if isinstance(self.runner, PoissonInput) and name in self.runner.variables:
             chance = float(self.runner.rate) * self.runner.clock.dt_
-            return node("binomial", ex.fixed(self.runner.N), ex.fixed(chance), value=object())
+            return node("binomial", ex.fixed(self.runner.N), ex.fixed(chance), value=draw)
         if name not in _FUNCTIONS or function is not DEFAULT_FUNCTIONS[name]:
             raise Unsupported(f"it calls the function {name!r}")
         if name == "int" and args[0].boolean:
             return numbers[0]
-        # Each call of a random function is a draw of its own.
-        return node(_FUNCTIONS[name], *numbers, value=object() if name in ex.RANDOM else None)
+        return node(_FUNCTIONS[name], *numbers, value=draw if name in ex.RANDOM else None)
 
 
 def _arithmetic(op: str, left: Node, right: Node) -> Node:

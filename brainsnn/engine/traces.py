@@ -1,7 +1,7 @@
-"""Keep an event-driven trace once per neuron where all of a neuron's synapses agree on it.
+"""Keep a synaptic variable once per neuron where all of a neuron's synapses agree on it.
 
-Such a trace starts at zero, decays at one rate and is changed only by spikes of one side, with no
-delay and by an amount that doesn't depend on the synapse. It then decays by one multiplication a
+They do if it starts at zero and is changed only by spikes of one side, with no delay and in a way
+that doesn't depend on the synapse. If it is event-driven, it then decays by one multiplication a
 step. That is the same number in exact arithmetic, and differs in the last digits in float64.
 """
 
@@ -19,11 +19,11 @@ _FADED = ex.literal(1e-300)
 
 @dataclass
 class Trace:
-    """A synaptic array, the nodes that give its decayed value, and its decay in one step."""
+    """A synaptic array, the nodes that give its present value, and any decay in one step."""
 
     array: Array
-    decayed: list[Node]
-    factor: Node
+    present: list[Node]
+    factor: Node | None
     side: Node
 
     def is_blank(self) -> bool:
@@ -49,16 +49,12 @@ def elapsed_decay(x: Node, space: Space, dt: Node) -> Node | None:
 
 
 def find_traces(plan: Plan) -> list[Trace]:
-    """The traces that can be kept per neuron, provided that they start at zero."""
+    """The synaptic variables that can be kept per neuron, provided that they start at zero."""
     found = []
     for space in dict.fromkeys(op.space for op in plan.each(Deliver)):
         ops = [op for op in plan.each(Deliver) if op.space is space]
-        equations = space.group.event_driven
-        if equations is None or not _stamps_are_regular(plan, ops):
-            continue
-        for place in ops[0].stores:
-            array = place.value
-            if array.space is space and array.variable.name in equations.diff_eq_names:
+        for place in dict.fromkeys(place for op in ops for place in op.stores):
+            if place.value.space is space and not _used_elsewhere(plan, ops, place.value):
                 found.append(_as_trace(plan, ops, place))
     return [trace for trace in found if trace]
 
@@ -66,6 +62,34 @@ def find_traces(plan: Plan) -> list[Trace]:
 def _used_elsewhere(plan: Plan, ops: list[Deliver], array: Array) -> bool:
     others = (op for op in plan.ops if op not in ops)
     return array in plan.carried or any(array in op.reads() | op.writes() for op in others)
+
+
+def _as_trace(plan: Plan, ops: list[Deliver], place: Node) -> Trace | None:
+    equations = ops[0].space.group.event_driven
+    present, factor = [place] * len(ops), None
+    if equations is not None and place.value.variable.name in equations.diff_eq_names:
+        decays = [_decay(plan, op, place) for op in ops]
+        if not (all(decays) and _stamps_are_regular(plan, ops)):
+            return None
+        present = [decay[0] for decay in decays if decay]
+        factor = next(decay[1] for decay in decays if decay)
+    sides = set()
+    for op, value in zip(ops, present, strict=True):
+        new = op.stores.get(place, value)
+        if new is not value:
+            if op.pathway.delayed or not _same_for_sender(new, value, op):
+                return None
+            sides.add(op.pathway.sender)
+    return Trace(place.value, present, factor, sides.pop()) if len(sides) == 1 else None
+
+
+def _decay(plan: Plan, op: Deliver, place: Node) -> tuple[Node, Node] | None:
+    """If `place` is only read after decaying: that product, and the decay in one step."""
+    users = [x for x in ex.walk(op.roots()) if place in x.args]
+    if len(users) != 1 or users[0].op != "*" or place in op.stores.values():
+        return None
+    exponent = elapsed_decay(users[0].args[users[0].args[0] is place], op.space, plan.dt)
+    return (users[0], node("exp", exponent)) if exponent else None
 
 
 def _stamps_are_regular(plan: Plan, ops: list[Deliver]) -> bool:
@@ -77,36 +101,16 @@ def _stamps_are_regular(plan: Plan, ops: list[Deliver]) -> bool:
     return regular and not _used_elsewhere(plan, ops, place.value)
 
 
-def _as_trace(plan: Plan, ops: list[Deliver], place: Node) -> Trace | None:
-    if _used_elsewhere(plan, ops, place.value):
-        return None
-    decayed, sides, exponent = [], set(), None
-    for op in ops:
-        users = [x for x in ex.walk(op.roots()) if place in x.args]
-        if len(users) != 1 or users[0].op != "*" or place in op.stores.values():
-            return None
-        factor = users[0].args[users[0].args[0] is place]
-        exponent = elapsed_decay(factor, op.space, plan.dt)
-        if exponent is None:
-            return None
-        decayed.append(users[0])
-        if op.stores[place] is not users[0]:
-            new = ex.substitute(op.stores[place], {users[0]: ex.ZERO})
-            if op.pathway.delayed or not _same_for_sender(new, op):
-                return None
-            sides.add(op.pathway.sender)
-    if len(sides) != 1 or exponent is None:
-        return None
-    return Trace(place.value, decayed, node("exp", exponent), sides.pop())
+def _same_for_sender(new: Node, old: Node, op: Deliver) -> bool:
+    """Whether all of a sender's synapses get the same new value if they had the same old one."""
+    changed = op.writes()
 
+    def is_steady(x: Node) -> bool:
+        if x.op == "load":
+            return x.index in (ex.SHARED, op.pathway.sender) and x.value not in changed
+        return x.op not in ex.RANDOM
 
-def _same_for_sender(x: Node, op: Deliver) -> bool:
-    steady = (ex.SHARED, op.pathway.sender)
-    return all(
-        leaf is ex.STEP
-        or (leaf.op == "load" and leaf.index in steady and leaf.value not in op.writes())
-        for leaf in x.leaves
-    )
+    return all(x is old or is_steady(x) for x in ex.walk([new], stop=lambda x: x is old))
 
 
 def share_traces(plan: Plan, traces: list[Trace]) -> Plan:
@@ -121,26 +125,24 @@ def _share(ops: list[Op], trace: Trace) -> list[Op]:
     synapses = trace.array.space
     assert synapses is not None and synapses.ends is not None
     neurons = synapses.ends[trace.side is ex.POST]
-    array = Array(neurons)
-    old, own, shared = (
-        ex.load(trace.array, ex.OWN),
-        ex.load(array, ex.OWN),
-        ex.load(array, trace.side),
-    )
-    rewrite = ex.rewriter(dict.fromkeys(trace.decayed, shared).get)
-    faded = node("<", node("abs", own), _FADED)
-    decayed = node("select", faded, ex.ZERO, node("*", own, trace.factor))
-    result: list[Op] = [Update(neurons, stores={own: decayed})]
+    array = Array(neurons, boolean=trace.array.boolean)
+    own, shared = ex.load(array, ex.OWN), ex.load(array, trace.side)
+    rewrite = ex.rewriter(dict.fromkeys(trace.present, shared).get)
+    result: list[Op] = []
+    if trace.factor:
+        faded = node("<", node("abs", own), _FADED)
+        decayed = node("select", faded, ex.ZERO, node("*", own, trace.factor))
+        result.append(Update(neurons, stores={own: decayed}))
     for op in ops:
         if not isinstance(op, Deliver) or op.space is not synapses:
             result.append(op)
             continue
         delivery = op.rewritten(rewrite)
-        new = delivery.stores.pop(old)
+        new = delivery.stores.pop(ex.load(trace.array, ex.OWN), shared)
         result.append(delivery)
         if new is not shared:
-            new = ex.substitute(new, {trace.side: ex.OWN})
-            result.append(Update(neurons, op.pathway.event, stores={own: new}))
+            stores = {own: ex.substitute(new, {trace.side: ex.OWN})}
+            result.append(Update(neurons, op.pathway.event, stores=stores, period=op.period))
     return result
 
 

@@ -161,7 +161,7 @@ template <class T, class U> INLINE auto timestep_(T t, U dt) { return trunc_((t 
 
 // The least x for which timestep(x, dt) >= n.
 inline double cutoff_(double n, double dt) {
-    if (!(std::fabs(n) < 1e15)) return n;
+    if (!(std::fabs(n) < 1e15)) return n * dt;
     double low = (n - 3) * dt, high = (n + 3) * dt;
     for (;;) {
         const double middle = low + (high - low) / 2;

@@ -43,13 +43,13 @@ class Binding:
                     space, self._padded, self.program.batch, self.index_dtype
                 )
 
-    def state_bytes(self, n_threads: int, n_lanes: int = 1) -> int:
-        """The size of the network's copy, and of what each thread changes of it."""
+    def state_bytes(self, n_copies: int) -> int:
+        """The size of the network's copy, and of `n_copies` of what a trial changes."""
         sizes = {
             array: self._length(array) * (1 / 8 if array.boolean else 8) for array in self.arrays
         }
         restored = sum(sizes[array] for array in self.program.restored)
-        return int(sum(sizes.values()) + restored * n_threads * n_lanes)
+        return int(sum(sizes.values()) + restored * n_copies)
 
     def _length(self, array: Array) -> int:
         if array.space is None:

@@ -98,9 +98,8 @@ class Program:
         self._numbers = count()
         self._written = plan.written()
         self.random = any(x.op in ex.RANDOM for op in plan.ops for x in ex.walk(op.roots()))
-        self.restored = [
-            array for array in plan.arrays() if array in self._written and array not in plan.carried
-        ]
+        changed = self._written - set(plan.carried)
+        self.restored = [x for x in plan.arrays() if x in changed and not x.transient]
 
     def fresh(self, prefix: str) -> str:
         return f"{prefix}{next(self._numbers)}"
@@ -217,24 +216,35 @@ class Program:
         """The statements of a pass, which keeps each array's present elements in a local."""
         pointers: dict[Array, str] = {}
         before: list[str] = []
-        local: dict[Array, str] = {}
+        locals_: dict[Array, SimpleNamespace] = {}
+        loads: list[SimpleNamespace] = []
 
         def name(array: Array) -> str:
-            self._pointer(array, pointers, before)
-            return local.get(array) or local.setdefault(array, self.fresh("x"))
+            if array not in locals_:
+                locals_[array] = SimpleNamespace(
+                    name=self.fresh("x"),
+                    pointer=self._pointer(array, pointers, before),
+                    boolean=array.boolean,
+                    transient=array.transient,
+                    type="Mask" if array.boolean else "Vec",
+                )
+                loads.append(locals_[array])
+            return locals_[array].name
 
-        stages = [self._stage(stage, batch, pointers, before, name) for stage in op.stages]
-        described = [
-            SimpleNamespace(
-                name=text,
-                pointer=pointers[array],
-                boolean=array.boolean,
-                type="Mask" if array.boolean else "Vec",
-                stored=array in op.writes(),
-            )
-            for array, text in local.items()
-        ]
-        return SimpleNamespace(before=before, locals=described, stages=stages)
+        # Loading late and storing early leaves the most registers free.
+        stages = []
+        last_writer = {at.value: stage for stage in op.stages for at in stage.stores}
+        for source in op.stages:
+            stage = self._stage(source, batch, pointers, before, name)
+            stage.loads, stage.stores = loads[:], []
+            loads.clear()
+            for array, local in locals_.items():
+                if last_writer.get(array) is source and not array.transient:
+                    stage.stores.append(local)
+            stages.append(stage)
+        ends = [k + 1 for k, stage in enumerate(stages) if stage.gather]
+        runs = [stages[start:stop] for start, stop in zip([0, *ends], [*ends, None], strict=True)]
+        return SimpleNamespace(before=before, stages=stages, runs=runs)
 
     def _stage(
         self,
@@ -255,7 +265,6 @@ class Program:
             for role in ("starts", "others"):
                 setattr(stage, role, outside.declare(self.argument(way, role)))
                 before.append(outside.lines[-1])
-            stage.guards = [(local(array), local(guard)) for array, guard in op.guards.items()]
 
         def in_all_lanes(leaf: Node) -> bool:
             return batch and leaf.value not in self._written

@@ -7,16 +7,24 @@ in every step, but for up to 64 trials at once, and pays when many neurons spike
 from __future__ import annotations
 
 from dataclasses import replace
-from math import ceil
+from typing import NamedTuple
 
 from . import expr as ex
 from .codegen import BATCH_WIDTHS
-from .optimise import fuse, masked, rotate, unguarded, write_guard
+from .optimise import arrange, masked
 from .plan import Array, Collect, Deliver, Emit, Gather, Op, Plan, Tap, Update
 
 # Nanoseconds, as measured with AVX-512; only their ratios matter.
-_PER_EVENT, _PER_SYNAPSE, _PER_SYNAPSE_AND_VECTOR = 0.45, 0.4, 0.17
-_PER_NEURON, _PER_NEURON_AND_VECTOR = 0.1, 1.5
+_PER_EVENT, _PER_SYNAPSE, _PER_SYNAPSE_AND_VECTOR = 0.58, 0.2, 0.17
+_PER_NEURON, _PER_ROW, _PER_NEURON_AND_VECTOR = 0.2, 6, 1.3
+
+
+class Load(NamedTuple):
+    """The size of a network, and the synaptic events in an average step."""
+
+    neurons: int
+    synapses: int
+    events: float
 
 
 def for_batches(plan: Plan) -> Plan | None:
@@ -34,7 +42,7 @@ def for_batches(plan: Plan) -> Plan | None:
         if made is None:
             return None
         ops.append(made)
-    return replace(plan, ops=fuse(rotate(ops)))
+    return arrange(plan, ops)
 
 
 def _for_lanes(op: Op, written: set, pending: dict[Array, Array]) -> Op | None:
@@ -61,22 +69,25 @@ def _gather(op: Deliver, written: set) -> Gather | None:
     for x in (*op.loads(), *op.stores):
         if x.index.op != "index" or (x.value in written and x.index is not way.receiver):
             return None
-    guards = {}
-    for place in op.stores:
-        if place.boolean:
-            return None
-        guard = write_guard([op], place.value)
-        if guard in written:
-            guards[place.value] = guard
-            op = unguarded(op, place.value, guard)
-    return Gather(way, guards, stores=op.stores, period=op.period)
+    if any(place.boolean for place in op.stores):
+        return None
+    return Gather(way, stores=op.stores, period=op.period)
 
 
-def batch_size(n_trials: int, n_threads: int, events: float, n_synapses: int, n: int) -> int:
-    """How many trials to run at once, given the synaptic `events` in a step and `n` neurons."""
-    n_batches = n_threads * ceil(n_trials / (n_threads * 8 * BATCH_WIDTHS[-1]))
-    size = ceil(n_trials / n_batches)
-    width = next(width for width in BATCH_WIDTHS if 8 * width >= size)
-    together = n_synapses * (_PER_SYNAPSE + width * _PER_SYNAPSE_AND_VECTOR)
-    together += n * width * _PER_NEURON_AND_VECTOR
-    return size if together < size * (events * _PER_EVENT + n * _PER_NEURON) else 1
+def batch_sizes(n_trials: int, load: Load, vector_cost: float) -> list[int]:
+    """The batches that pay among one thread's trials; any trials left over run singly.
+
+    `vector_cost` is that of masked arithmetic on this machine, where AVX-512's is 1.
+    """
+    alone = load.events * _PER_EVENT + load.neurons * _PER_NEURON * vector_cost
+    per_vector = load.synapses * _PER_SYNAPSE_AND_VECTOR + load.neurons * _PER_NEURON_AND_VECTOR
+    fixed = load.synapses * _PER_SYNAPSE + load.neurons * _PER_ROW
+
+    def per_trial(width: int) -> float:
+        return (fixed + width * per_vector * vector_cost) / min(8 * width, n_trials)
+
+    sizes = []
+    while n_trials and per_trial(width := min(BATCH_WIDTHS, key=per_trial)) < alone:
+        sizes.append(min(8 * width, n_trials))
+        n_trials -= sizes[-1]
+    return sizes

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -18,7 +19,25 @@ def simplify(plan: Plan) -> Plan:
 
 def for_single_trials(plan: Plan) -> Plan:
     """Arrange a simplified plan for vectors that hold several neurons of one trial."""
-    return replace(plan, ops=fuse(rotate(_lift_guards(plan.ops))))
+    return arrange(plan, plan.ops)
+
+
+def arrange(plan: Plan, ops: list[Op]) -> Plan:
+    """The plan with `ops` in as few passes as they allow."""
+    fused = fuse(_rotate(_lift_guards(ops)))
+    for op in fused:
+        for array in _temporaries(op) if isinstance(op, Sweep) else ():
+            array.transient = not any(array in other.reads() for other in fused if other is not op)
+    return replace(plan, ops=fused)
+
+
+def _temporaries(sweep: Sweep) -> Iterator[Array]:
+    """The engine's own arrays that a pass always sets before it reads them."""
+    for array in sweep.writes():
+        first, *others = (op for op in sweep.stages if array in op.reads() | op.writes())
+        together = all(op.late == first.late for op in others) and first.period == 1
+        if array.variable is None and together and array not in first.reads():
+            yield array
 
 
 def _drop_dead_stores(plan: Plan) -> Plan:
@@ -91,7 +110,7 @@ def _hoist_invariants(plan: Plan) -> Plan:
     return replace(plan, ops=ops, setup=fuse(setup))
 
 
-def write_guard(ops: list[Op], array: Array) -> Array | None:
+def _write_guard(ops: list[Op], array: Array) -> Array | None:
     """The flag without which `ops` leave an element of `array` alone, if they can ignore it.
 
     They can if nothing else looks at the element before it is put back.
@@ -116,7 +135,7 @@ def write_guard(ops: list[Op], array: Array) -> Array | None:
     return guard if guard.space is array.space and not array.synaptic else None
 
 
-def unguarded(op: Any, array: Array, guard: Array) -> Any:
+def _unguarded(op: Any, array: Array, guard: Array) -> Any:
     stores = {
         at: ex.substitute(x, {ex.load(guard, at.index): ex.TRUE}) if at.value is array else x
         for at, x in op.stores.items()
@@ -128,20 +147,21 @@ def _lift_guards(ops: list[Op]) -> list[Op]:
     """Let input reach refractory neurons and undo it afterwards, to save a test per synapse."""
 
     def is_scattered(op: Op) -> bool:
-        return isinstance(op, Deliver) or (isinstance(op, Update) and op.event is not None)
+        return isinstance(op, Deliver | Gather) or (isinstance(op, Update) and op.event is not None)
 
     result: list[Op] = []
+    written = set().union(*(op.writes() for op in ops))
     for scattered, grouped in groupby(ops, is_scattered):
         run, after = list(grouped), []
-        targets = [at.value for op in run if isinstance(op, Deliver) for at in op.stores]
+        targets = [at.value for op in run if not isinstance(op, Update) for at in op.stores]
         for array in dict.fromkeys(targets if scattered else ()):
-            guard = write_guard(run, array)
-            if guard:
+            guard = _write_guard(run, array)
+            if guard in written:
                 value, held = ex.load(array, ex.OWN), ex.load(Array(array.space), ex.OWN)
                 restored = node("select", ex.load(guard, ex.OWN), value, held)
                 result.append(Update(array.space, stores={held: value}))
                 after.append(Update(array.space, stores={value: restored}))
-                run = [unguarded(op, array, guard) for op in run]
+                run = [_unguarded(op, array, guard) for op in run]
         result += run + after
     return result
 
@@ -150,7 +170,7 @@ def _is_elementwise(op: Op) -> bool:
     return isinstance(op, Update | Gather) and op.elementwise
 
 
-def rotate(ops: list[Op]) -> list[Op]:
+def _rotate(ops: list[Op]) -> list[Op]:
     """Move the end of a step to the start of the next, where it can share a pass."""
     split = len(ops)
     while split and _is_elementwise(ops[split - 1]):

@@ -33,6 +33,8 @@ class Array:
     space: Space | None
     variable: Any = None
     boolean: bool = False
+    # Whether it is set and used within one pass, and so needs no storing.
+    transient: bool = False
 
     @property
     def synaptic(self) -> bool:
@@ -129,10 +131,9 @@ class Deliver(Op):
 
 @dataclass(eq=False)
 class Gather(Op):
-    """A `Deliver` seen from its receivers. What `guards` maps to a flag changes only under it."""
+    """A `Deliver` seen from its receivers."""
 
     pathway: Pathway
-    guards: dict[Array, Array]
     elementwise = True
 
     @property
@@ -142,7 +143,7 @@ class Gather(Op):
         return ends[self.pathway.receiver is POST]
 
     def reads(self) -> set[Any]:
-        return super().reads() | self.writes() | {self.pathway.event.flags, *self.guards.values()}
+        return super().reads() | self.writes() | {self.pathway.event.flags}
 
 
 @dataclass(eq=False)
@@ -235,8 +236,6 @@ class Plan:
             found += [x.value for x in nodes if x.op in ("load", "lookup")]
             if isinstance(op, Collect):
                 found += [op.event.flags, op.pending or op.event.flags]
-            elif isinstance(op, Gather):
-                found += op.guards.values()
         return list(dict.fromkeys(found))
 
     def spaces(self) -> list[Space]:

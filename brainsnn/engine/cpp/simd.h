@@ -11,14 +11,26 @@
 #define INLINE inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 8")
 
-#if defined(__AVX512F__) && defined(__AVX512DQ__)
+#if defined(__AVX512BW__) && defined(__AVX512DQ__)
 
+constexpr int VECTOR_BYTES = 64;
 struct Mask {
     __mmask8 bits;
     Mask() = default;
     INLINE Mask(bool all) : bits(all ? 0xff : 0) {}
     static INLINE Mask of(uint8_t bits) { Mask m; m.bits = bits; return m; }
-    static INLINE Mask load(const uint8_t* from) { return of(_load_mask8((__mmask8*)from)); }
+    // Left to itself, GCC takes these through a general register, at half the speed.
+    static INLINE Mask load(const uint8_t* from) {
+        Mask m;
+        asm("kmovb %1, %0" : "=Yk"(m.bits) : "m"(*from));
+        return m;
+    }
+    // Byte u of a word. Loads into masks are scarce, so one serves two bytes.
+    static INLINE Mask load(const uint8_t* word, int u) {
+        __mmask16 pair;
+        asm("kmovw %1, %0" : "=Yk"(pair) : "m"(((const uint16_t*)word)[u / 2]));
+        return of(u % 2 ? _kshiftri_mask16(pair, 8) : pair);
+    }
     INLINE void store(uint8_t* to) const { _store_mask8(to, bits); }
 };
 struct Vec {
@@ -50,6 +62,7 @@ constexpr int WIDTH = 4;
 #else
 constexpr int WIDTH = 2;
 #endif
+constexpr int VECTOR_BYTES = 8 * WIDTH;
 typedef double Part __attribute__((vector_size(8 * WIDTH)));
 typedef decltype(Part{} < Part{}) PartMask;
 #define PARTS UNROLL for (int p = 0; p < 8 / WIDTH; p++)
@@ -79,6 +92,7 @@ struct Mask {
         PARTS m.part[p] = (all & (lane_bits() << p * WIDTH)) == (lane_bits() << p * WIDTH);
         return m;
     }
+    static INLINE Mask load(const uint8_t* word, int u) { return load(word + u); }
     INLINE void store(uint8_t* to) const {
         unsigned bits = 0;
         PARTS bits |= to_bits(part[p]) << p * WIDTH;

@@ -2,13 +2,15 @@
 #include <algorithm>
 #include <new>
 #include <vector>
+#include <sys/mman.h>
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "flags are read as bytes and as words");
 
 // Shared by the threads of a run and by Python.
 struct Control {
-    int64_t next_trial, stop, steps_done, events;
+    int64_t stop, steps_done, events;
 };
+INLINE bool stopped(Control* control) { return __atomic_load_n(&control->stop, __ATOMIC_RELAXED); }
 // Asks Python for room for one trial's spikes. Null means that there is none.
 typedef void* (*Claim)(int64_t tap, int64_t trial, int64_t n_spikes);
 
@@ -27,6 +29,11 @@ template <class T> struct Buffer {
     explicit Buffer(int64_t size) : block(std::calloc(size * sizeof(T) + 576, 1)) {
         if (!block) throw std::bad_alloc();
         data = (T*)(((uintptr_t)block + 63) & ~uintptr_t(63));
+#if defined(MADV_HUGEPAGE)
+        // Page faults would otherwise take much of a short run.
+        if (size * sizeof(T) >= 1 << 21)
+            madvise((void*)(((uintptr_t)block + 4095) & ~uintptr_t(4095)), size * sizeof(T) - 4096, MADV_HUGEPAGE);
+#endif
     }
     Buffer(const Buffer&) = delete;
     ~Buffer() { std::free(block); }
@@ -78,40 +85,56 @@ struct Spikes {
     explicit Spikes(int64_t n) : list(n) {}
 };
 
-// Turns rows of one byte per step into steps of one bit per row, 64 steps at a time.
-struct Input {
-    int64_t stride, n_steps, step = 0;
-    Buffer<uint8_t> block;
-    Input(int64_t stride, int64_t n_steps) : stride(stride), n_steps(n_steps), block(64 * stride) {}
+// The input, turned from a byte for each step of a row into a bit for each row of a step.
+class Input {
+    typedef int8_t Bytes __attribute__((vector_size(VECTOR_BYTES)));
+    const int64_t n_words, stride, n_steps;
+    Buffer<uint64_t> words;
+    int64_t step = 0;
 
-    // Fills byte `at` of each step from up to eight rows that lie `gap` bytes apart.
-    INLINE void pack(int64_t at, const uint8_t* rows, int64_t n_rows, int64_t gap) {
-        uint8_t bytes[64] = {};
-        const int64_t left = n_steps - step;
-        for (int64_t row = 0; row < std::min<int64_t>(n_rows, 8); row++) {
-            const uint8_t* from = rows + row * gap + step;
-            const uint8_t bit = 1 << row;
-            if (left >= 64) for (int k = 0; k < 64; k++) bytes[k] |= from[k] ? bit : 0;
-            else for (int k = 0; k < left; k++) bytes[k] |= from[k] ? bit : 0;
+    // Fills word `at` of every step from up to 64 rows that lie `gap` bytes apart.
+    void pack(int64_t at, const uint8_t* rows, int64_t n_rows, int64_t gap, int64_t ahead) {
+        for (int64_t done = 0; done < n_steps; done += VECTOR_BYTES) {
+            const int64_t size = std::min<int64_t>(VECTOR_BYTES, n_steps);
+            const int64_t first = std::min(done, n_steps - size);
+            uint8_t packed[8][VECTOR_BYTES];
+            for (int group = 0; group < 8; group++) {
+                Bytes bits = {};
+                for (int64_t row = std::min<int64_t>(8 * group + 8, n_rows); row-- > 8 * group;) {
+                    const uint8_t* from = rows + row * gap + first;
+                    Bytes flags = {};
+                    if (size == VECTOR_BYTES) std::memcpy(&flags, from, VECTOR_BYTES);
+                    else std::memcpy(&flags, from, size);
+                    __builtin_prefetch(from + ahead, 0, 2);
+                    bits = bits + bits - (flags != 0);
+                }
+                std::memcpy(packed[group], &bits, VECTOR_BYTES);
+            }
+            uint64_t joined[VECTOR_BYTES] = {};
+            UNROLL for (int group = 0; group < 8; group++)
+                for (int k = 0; k < VECTOR_BYTES; k++) joined[k] |= uint64_t(packed[group][k]) << 8 * group;
+            uint64_t* to = words.data + first * stride + at;
+            for (int64_t k = 0, apart = stride; k < size; k++) to[k * apart] = joined[k];
         }
-        uint8_t* to = block.data + at;
-        const int64_t apart = stride;
-        UNROLL for (int k = 0; k < 64; k++) to[k * apart] = bytes[k];
     }
+
+public:
+    // An odd number of cache lines between steps keeps them from evicting each other.
+    Input(int64_t n_words, int64_t n_steps)
+        : n_words(n_words), stride(n_words < 8 ? n_words : 8 * ((n_words + 7) / 8 | 1)),
+          n_steps(n_steps), words(stride * n_steps) {}
+
     // For one trial: a bit for each input.
-    void next(const uint8_t* trial, int64_t n, uint8_t* flags) {
-        if (step % 64 == 0)
-            for (int64_t i = 0; i < n; i += 8) pack(i / 8, trial + i * n_steps, n - i, n_steps);
-        std::memcpy(flags, block.data + step++ % 64 * stride, (n + 7) / 8);
+    void begin(const uint8_t* trial, int64_t n) {
+        for (int64_t i = 0; i < n; i += 64) pack(i / 64, trial + i * n_steps, n - i, n_steps, 64 * n_steps);
+        step = 0;
     }
     // For a batch: a word for each input, with a bit for each trial.
-    void next(const uint8_t* trials, int64_t n, int64_t n_trials, uint8_t* flags) {
-        if (step % 64 == 0)
-            for (int64_t i = 0; i < n; i++)
-                for (int64_t k = 0; k < n_trials; k += 8)
-                    pack(8 * i + k / 8, trials + (k * n + i) * n_steps, n_trials - k, n * n_steps);
-        std::memcpy(flags, block.data + step++ % 64 * stride, 8 * n);
+    void begin(const uint8_t* trials, int64_t n, int64_t n_trials) {
+        for (int64_t i = 0; i < n; i++) pack(i, trials + i * n_steps, n_trials, n * n_steps, n_steps);
+        step = 0;
     }
+    void next(uint8_t* flags) { std::memcpy(flags, words.data + step++ * stride, 8 * n_words); }
 };
 
 // Rows of synapses that spikes will reach in this step and later ones.

@@ -47,9 +47,9 @@ def write_recording(folder, minutes):
 
 
 def seconds(job):
-    start = time.perf_counter()
+    start = time.process_time()
     job()
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def main():
@@ -67,7 +67,7 @@ def main():
             )
         # Jobs take turns, so that a busy spell of the machine meets them all.
         times = np.min([[seconds(job) for job in jobs.values()] for _ in range(args.repeats)], 0)
-    print(f"{args.minutes} min, 64 channels, {SFREQ} Hz; best of {args.repeats}")
+    print(f"{args.minutes} min, 64 channels, {SFREQ} Hz; processor time, best of {args.repeats}")
     for name, taken in zip(jobs, times, strict=True):
         print(f"{name:<13}{taken:6.2f} s  {taken / times[0]:.2f} × MNE")
 

@@ -171,20 +171,28 @@ def _bsa_rows(
     taps: np.ndarray, margin: float, rows: np.ndarray, thresholds: np.ndarray
 ) -> np.ndarray:
     n_rows, n_times = rows.shape
-    rest = np.zeros((n_times + len(taps), n_rows))
-    rest[:n_times] = ((rows - rows.mean(axis=1, keepdims=True)) / thresholds).T
-    taps = taps[:, None]
+    # Single precision halves the time, and is ample once offsets and units are gone.
+    rest = np.zeros((n_times + len(taps), n_rows), dtype=np.float32)
+    for block in row_blocks(n_rows, n_times, least=16):
+        centred = rows[block] - rows[block].mean(axis=1, keepdims=True)
+        rest[:n_times, block] = (centred / thresholds[block]).astype(np.float32).T
+    upper = np.repeat(taps.astype(np.float32)[:, None], n_rows, axis=1)
+    lower, zeros, work = -upper, np.zeros_like(upper), np.empty_like(upper)
+    ones = np.ones(len(taps), dtype=np.float32)
     # |r| - |r - h| = 2·clip(r, 0, h) - h, so the test asks how much of the filter r covers.
     # A sum of whole taps can equal the bar exactly; rounding must not decide that tie.
-    needed = (1 + margin) / 2 + 1e-9
+    needed = (1 + margin) / 2 + 1e-6
     spikes = np.empty((n_times, n_rows), dtype=np.int8)
     for time in range(n_times):
         ahead = rest[time : time + len(taps)]
-        covered = np.minimum(np.abs(ahead), taps)
-        rising = (covered * (ahead > 0)).sum(axis=0)
-        spikes[time] = _signed(rising > needed, covered.sum(axis=0) - rising > needed)
-        ahead -= taps * spikes[time]
-    return spikes.T
+        np.maximum(np.minimum(ahead, upper, out=work), lower, out=work)
+        net = ones @ work
+        rising = ones @ np.maximum(work, zeros, out=work)
+        spikes[time] = _signed(rising > needed, rising - net > needed)
+        ahead -= np.multiply(upper, spikes[time].astype(np.float32), out=work)
+    return np.concatenate(
+        [part.copy().T for part in np.array_split(spikes, 1 + n_rows // 64, axis=1)]
+    )
 
 
 def split_signs(spikes: ArrayLike) -> np.ndarray:

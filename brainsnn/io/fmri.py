@@ -145,8 +145,8 @@ def _channels(
         )
     channel = np.full(len(points), -1)
     channel[inside] = index = index.ravel()
-    centres = np.column_stack([np.bincount(index, axis) for axis in points[inside].T])
-    centres = centres / np.bincount(index)[:, None]
+    sums = np.column_stack([np.bincount(index, axis) for axis in points[inside].T])
+    centres = sums / np.bincount(index)[:, None]
     if atlas is None:
         ch_names = ["({:g}, {:g}, {:g})".format(*centre) for centre in centres.round(1) + 0.0]
     else:

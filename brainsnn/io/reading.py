@@ -185,6 +185,8 @@ class _Reader:
     def _open_eeg(self, item: Any) -> Source:
         if isinstance(item, Path) and item.suffix.lower() in TEXT:
             return read_delimited(item, self.sfreq, self.marker)
+        if isinstance(item, Path) and item.suffix.lower() in (".xlsx", ".xls", ".ods"):
+            raise ValueError("Workbooks are not read. Save the sheet as 'CSV UTF-8'.")
         import mne
 
         from . import recordings

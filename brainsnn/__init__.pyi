@@ -7,3 +7,4 @@ from .io import read_trials as read_trials
 from .trials import Trials as Trials
 
 __version__: str
+from .estimators.storage import load as load

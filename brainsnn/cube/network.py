@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from .equations import names_in
-from .models import Neuron, Plasticity
-from .wiring import Projection
+from .models import Neuron, Plasticity, check_values
+from .wiring import MAX_SYNAPSES, Projection
 
 if TYPE_CHECKING:
     import brian2
@@ -42,6 +42,18 @@ class Blueprint:
     recurrent: Projection
     per_neuron: Mapping[str, np.ndarray]
     delay_steps: np.ndarray | None
+
+    def __post_init__(self) -> None:
+        # Fields may come from a file, and only these two types have had their text checked.
+        if not isinstance(self.neuron, Neuron) or not all(
+            isinstance(r, Plasticity) for r in self.rules
+        ):
+            raise TypeError("A cube takes one Neuron and any number of Plasticity rules.")
+        check_values(self.constants)
+        if not set(self.per_neuron) <= set(self.constants):
+            raise ValueError("Only constants of the model can be learned for each neuron.")
+        if max(*self.inputs.shape, *self.recurrent.shape) > MAX_SYNAPSES:
+            raise ValueError(f"A cube's groups may have at most {MAX_SYNAPSES:,} members.")
 
     @property
     def needs_labels(self) -> bool:

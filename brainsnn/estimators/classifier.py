@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted
 
 from ..readout import ClassReadout, DeSNN, TimeResolvedDeSNN
 from ..trials import as_trials, list_names
 from .base import NeuCube
 from .decoder import Decoder
+from .people import as_ids
+from .seen import Seen
 
 if TYPE_CHECKING:
-    pass
+    from ..rules import Activity, RuleSet
 
 MAX_CLASSES = 200
 
@@ -101,6 +105,7 @@ class NeuCubeClassifier(ClassifierMixin, Decoder):
                 "For numbers, use NeuCubeRegressor."
             )
         self._learn_stage(trials, y, ids)
+        self.seen_: Seen = getattr(self, "seen_", Seen()).add(self.window_.conform(trials).X)
 
     def predict_proba(self, X: Any, subjects: Any = None) -> np.ndarray:
         """The probability of each of ``classes_``, (n_trials, n_classes).
@@ -124,3 +129,22 @@ class NeuCubeClassifier(ClassifierMixin, Decoder):
         """The share of trials classified correctly."""
         truth = as_trials(X).y if y is None else y
         return accuracy_score(truth, self.predict(X, subjects), sample_weight=sample_weight)
+
+    def _reader(self, subject: Any = None) -> Any:
+        from ..rules import ModelReader
+
+        check_is_fitted(self)
+        return ModelReader.of(copy(self), as_ids(subject, 1)[0])
+
+    def rules(self, max_conditions: int = 12, subject: Any = None) -> RuleSet:
+        """One short rule per class, from stored summaries. Later learning does not change them.
+
+        They are for ``subject``, or with no id for the same person as `predict`.
+        """
+        from ..rules import short_rules
+
+        return short_rules(self._reader(subject), max_conditions)
+
+    def activity(self, subject: Any = None) -> Activity:
+        """The stored firing rates of each output neuron, from which the published rules are made."""
+        return self._reader(subject).activity()

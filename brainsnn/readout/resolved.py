@@ -137,7 +137,10 @@ class TimeResolvedDeSNN(ClassReadout, _Resolved):
 
     def weights(self, viewpoint: Viewpoint = POOLED) -> np.ndarray:
         """The weights of each class for a person, (n_classes, row size)."""
-        effects = self.effects(viewpoint)
+        return self.weights_for(self.effects(viewpoint))
+
+    def weights_for(self, effects: np.ndarray) -> np.ndarray:
+        """The weights that other class effects would give."""
         if effects is self.effects_:
             return self.weights_
         weights = self._weights(effects)

@@ -1,0 +1,129 @@
+"""Groups of a cube's neurons that a condition can name, and the electrodes behind them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ..space import Space, beside_eyes
+
+REACH = 30.0  # mm from an electrode, beyond which a neuron is too deep to take the credit
+_DEEP_LOBES = ("sub-lobar", "limbic lobe", "midbrain", "pons", "medulla")
+_MIDLINE = 8.0  # mm
+_NAMED_SHARE = 0.5  # of the strongest electrode's drive
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """Some sites, by index, with a name."""
+
+    name: str
+    side: str
+    members: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Anatomy:
+    """The sites of a cube, and the channels if they are known.
+
+    Attributes
+    ----------
+    sites : Space
+    ch_names : list of str
+    positions : ndarray, shape (n_channels, 3), or None
+    drive : ndarray, shape (n_sites, n_channels), or None
+        The input weights. Without them, nearness stands in.
+    """
+
+    sites: Space
+    ch_names: Sequence[str] = ()
+    positions: np.ndarray | None = None
+    drive: np.ndarray | None = None
+
+    @cached_property
+    def _distances(self) -> np.ndarray:
+        return cdist(self.sites.positions, self.positions)
+
+    @cached_property
+    def _ocular(self) -> np.ndarray:
+        if self.sites.frame == "none" or self.positions is None:
+            return np.zeros(len(self.ch_names), bool)
+        return beside_eyes(self.positions, self.ch_names)
+
+    def reached(self, reach: float | None) -> np.ndarray:
+        """Which sites lie within ``reach`` mm of a channel; all of them for None."""
+        if reach is None or self.positions is None:
+            return np.ones(len(self.sites), bool)
+        return self._distances.min(axis=1) <= reach
+
+    def areas(self, level: str, reach: float | None) -> list[Region]:
+        """The sites by atlas label; in a space with no anatomy, by their nearest channel."""
+        names, side = self.sites.areas(level), self.sites.side
+        if self.sites.frame == "none" and self.positions is not None:
+            names = np.array(self.ch_names)[self._distances.argmin(axis=1)]
+        reached = self.reached(reach)
+        groups = {n: np.flatnonzero((names == n) & reached) for n in np.unique(names[reached])}
+        return [Region(str(n) or "the cube", str(side[own[0]]), own) for n, own in groups.items()]
+
+    def patches(self) -> list[Region]:
+        """For each channel, the sites nearest to it, and all within reach on its side."""
+        assert self.positions is not None
+        nearest = self._distances.argmin(axis=1)
+        gyri, deep = self.sites.areas("gyrus"), np.isin(self.sites.labels["lobe"], _DEEP_LOBES)
+        found: dict[bytes, Region] = {}
+        for channel, (x, distance) in enumerate(
+            zip(self.positions[:, 0], self._distances.T, strict=True)
+        ):
+            near = distance <= max(REACH, distance.min())
+            own = near & (nearest == channel) | (distance == distance.min())
+            side = "midline" if abs(x) < _MIDLINE else "left" if x < 0 else "right"
+            wide = near & ((side == "midline") | (self.sites.side == side)) | own
+            for mask in [own] if self.sites.frame == "none" else [own, wide]:
+                members = np.flatnonzero(mask)
+                if self.sites.frame == "none":
+                    region = Region(self.ch_names[channel], "", members)
+                else:
+                    naming = members[np.lexsort((distance[members], deep[members]))]
+                    naming = naming[: max(1, np.count_nonzero(~deep[members]))]
+                    gyrus = Counter(name.partition(" ")[2] for name in gyri[naming]).most_common(1)
+                    region = Region(f"{side} {gyrus[0][0]}", side, members)
+                found.setdefault(members.tobytes(), region)
+        return list(found.values())
+
+    def means(self, regions: Sequence[Region]) -> np.ndarray:
+        """The matrix (n_regions, n_sites) that takes the mean over each region."""
+        matrix = np.zeros((len(regions), len(self.sites)))
+        for row, region in zip(matrix, regions, strict=True):
+            row[region.members] = 1 / len(region.members)
+        return matrix
+
+    def describe(self, region: Region) -> dict[str, Any]:
+        """The fields of a `Condition` that say where it is."""
+        points = self.sites.positions[region.members]
+        centre = points.mean(axis=0)
+        radius = np.linalg.norm(points - centre, axis=1).max() + self.sites.spacing / 2
+        named = np.zeros(0, int)
+        if self.positions is not None:
+            if self.drive is None:
+                drive = np.exp(-self._distances[region.members] / self.sites.spacing).sum(axis=0)
+            else:
+                drive = self.drive[region.members].sum(axis=0)
+            strong = np.count_nonzero(drive >= _NAMED_SHARE * drive.max())
+            named = np.argsort(-drive, kind="stable")[:strong]
+            # An electrode beside the eyes is named even if the list is cut.
+            named = named[(np.arange(strong) < _MOST_NAMED) | self._ocular[named]]
+        return {
+            "area": region.name,
+            "side": region.side,
+            "centre": tuple(centre.round(1).tolist()),
+            "radius": round(float(radius), 1),
+            "electrodes": tuple(self.ch_names[channel] for channel in named),
+            "ocular": bool(self._ocular[named].any()),
+        }

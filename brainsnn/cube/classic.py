@@ -15,6 +15,8 @@ from .layout import Layout
 from .models import Neuron, Plasticity
 from .wiring import Projection, distances, neighbours, small_world
 
+_INPUT_REACH = 0.75  # the share of its neighbours that an input reaches in the Matlab release
+
 
 class Cube(BaseCube):
     """One neuron at each point of a space, wired as a small world (Kasabov 2014).
@@ -96,6 +98,8 @@ class Cube(BaseCube):
         recurrent = small_world(points, reach, self.inhibitory, rng)
         w = self.weight * recurrent.w
         pre, post = neighbours(sites, points, reach)
+        reached = rng.random(len(pre)) < _INPUT_REACH
+        pre, post = pre[reached], post[reached]
         nearness = (space.spacing / distances(sites, pre, points, post)).clip(max=1)
         rises = 2 * self.weight * rng.random(len(pre)) * nearness
         inputs = Projection.of(

@@ -15,7 +15,7 @@ from .job import BRIAN2_LOCK, Job, Setup
 from .kernel import Control, Kernel, run_tasks
 from .lanes import Load, batch_sizes, for_batches
 from .optimise import for_single_trials, simplify
-from .outputs import Outputs, output_bytes, require_memory
+from .outputs import Outputs, require_memory
 from .record import SpikeRecord, neuron_dtype
 from .traces import find_traces, share_traces, tabulate_decays
 from .wiring import capacity
@@ -28,7 +28,7 @@ class Compiled:
     """The kernels for a network as it is now. Raises `Unsupported` if there can be none."""
 
     def __init__(self, setup: Setup, objects: list[Any]) -> None:
-        self.setup, self.objects = setup, objects
+        self.setup = setup
         plan, self._symbols = analyse(setup, objects)
         self._traces = find_traces(plan)
         self._assumed = self._assumptions()
@@ -40,6 +40,7 @@ class Compiled:
         if batches := for_batches(plan):
             programs.append(Program(batches, batch=True))
         self.source = write_source(programs, self._index_dtype)
+        self.noisy = programs[0].random
         self._single, *self._batch = (Binding(each, setup, self._index_dtype) for each in programs)
         self._library = load_library(self.source)
         self._library.vector_cost.restype = ctypes.c_double
@@ -55,8 +56,7 @@ class Compiled:
         single = self._single
         with BRIAN2_LOCK:
             single.refresh()
-            needed = output_bytes(self.setup, job, self.objects) + single.state_bytes(job.n_threads)
-            require_memory(needed, "before its spikes are counted")
+            require_memory(job.n_bytes + single.state_bytes(job.n_threads))
             outputs = self._outputs(job)
             arguments = single.arguments(job)
             alone = self._kernel(single, arguments, outputs)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import hashlib
 import os
+import platform
 import shlex
 import subprocess
 import tempfile
@@ -61,7 +62,7 @@ def load_library(source: str) -> ctypes.CDLL:
     command, macros = _toolchain(
         environment("CXX") or "c++", environment("BRAINSNN_CXXFLAGS", ""), environment("PATH", "")
     )
-    system = os.confstr("CS_GNU_LIBC_VERSION") if "CS_GNU_LIBC_VERSION" in os.confstr_names else ""
+    system = platform.libc_ver()
     key = hashlib.sha256(repr((source, command, macros, system)).encode()).hexdigest()[:32]
     if key not in _loaded:
         try:

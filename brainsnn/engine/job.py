@@ -42,6 +42,8 @@ class Job:
     seeds: np.ndarray
     edges: np.ndarray | None
     n_threads: int
+    # The size of the results, not counting spikes.
+    n_bytes: int
     # Called now and then with the number of trials done, which may be fractional.
     report: Callable[[float], None]
 

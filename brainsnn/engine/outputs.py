@@ -23,7 +23,7 @@ def available_memory() -> int:
     return psutil.virtual_memory().available
 
 
-def require_memory(n_bytes: float, purpose: str) -> None:
+def require_memory(n_bytes: float, purpose: str = "besides its spikes") -> None:
     """Refuse a job that needs more memory than is free."""
     if n_bytes > _SMALL_BYTES and n_bytes > (free := available_memory()):
         raise MemoryError(
@@ -45,14 +45,14 @@ def _counts_only(monitor: Any) -> bool:
     return isinstance(monitor, b2.EventMonitor) and not monitor.record
 
 
-def output_bytes(setup: Setup, job: Job, objects: list[Any]) -> int:
+def output_bytes(setup: Setup, shape: tuple[int, ...], edges: np.ndarray | None) -> int:
     """The size of all results but the spikes themselves, whose number is not known beforehand."""
-    n_trials, _, n_steps = job.spikes.shape
-    if job.edges is None:
+    n_trials, _, n_steps = shape
+    if edges is None:
         per_trial = 4 * n_samples(setup, setup.record.clock, n_steps) + 128
     else:
-        per_trial = 4 * (len(job.edges) - 1) * len(setup.record)
-    for obj in objects:
+        per_trial = 4 * (len(edges) - 1) * len(setup.record)
+    for obj in setup.objects():
         if isinstance(obj, b2.StateMonitor):
             per_sample = 8 * len(obj.record) * len(obj.record_variables)
             per_trial += per_sample * n_samples(setup, obj.clock, n_steps)

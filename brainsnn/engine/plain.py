@@ -12,7 +12,7 @@ import numpy as np
 from brian2.devices.device import all_devices
 
 from .job import BRIAN2_LOCK, Job, Setup, count_ticks
-from .outputs import attach, n_samples, output_bytes, require_memory, with_unit
+from .outputs import attach, n_samples, with_unit
 from .record import BinnedRecord, SpikeRecord
 
 _MONITORS = (b2.EventMonitor, b2.StateMonitor, b2.PopulationRateMonitor)
@@ -68,7 +68,6 @@ def run_plain(setup: Setup, job: Job) -> SpikeRecord:
     """One Brian2 `run` for each trial."""
     with runtime_mode():
         objects = setup.objects()
-        require_memory(output_bytes(setup, job, objects), "before its spikes are counted")
         with _borrowed(objects):
             records, learned = _run_trials(setup, job, objects)
         for variable, values in zip(setup.carried, learned, strict=True):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import sys
 import threading
 import time
@@ -15,22 +16,21 @@ from types import FrameType
 from typing import Any
 
 import brian2 as b2
-import joblib
 import numpy as np
 from brian2.core.variables import ArrayVariable
 from brian2.devices.device import RuntimeDevice
 from numpy.typing import ArrayLike
-from tqdm import tqdm
 
 from .analysis import fingerprint, whole
 from .compiled import Compiled
 from .job import BRIAN2_LOCK, Job, Setup
-from .outputs import n_samples
+from .outputs import n_samples, output_bytes, require_memory
 from .plain import run_plain, runtime_mode
 from .plan import Unsupported
 from .record import SpikeRecord, as_edges, as_spikes
 
 _QUIET_SECONDS = 3
+_MOST_THREADS = 1024
 _told: set[str] = set()
 
 
@@ -110,6 +110,24 @@ class Simulator:
     def compiled(self) -> bool:
         return self.reason is None
 
+    @property
+    def carried(self) -> list[Any]:
+        """The Brian2 variables that `carry` named."""
+        return list(self._setup.carried)
+
+    @property
+    def noisy(self) -> bool:
+        """Whether compiled trials draw random numbers, which differ from Brian2's."""
+        kernels = self._update()
+        return kernels is not None and kernels.noisy
+
+    def on_brian2(self) -> Simulator:
+        """A simulator of the same network that runs it on plain Brian2."""
+        twin = copy.copy(self)
+        twin._compile, twin._fingerprint = False, None
+        twin._update()
+        return twin
+
     def run(
         self,
         spikes: ArrayLike,
@@ -143,18 +161,17 @@ class Simulator:
                 f"spikes must have shape (n_trials, {len(setup.source)}, n_steps) for this source, "
                 f"with at least one trial and step, got {spikes.shape}."
             )
-        if n_jobs is not None and not isinstance(n_jobs, Integral):
-            raise TypeError(f"n_jobs must be a whole number or None, got {n_jobs!r}.")
-        n_threads = 1 if n_jobs == 1 else min(joblib.effective_n_jobs(n_jobs), n_trials)
-        seeds = _trial_seeds(seed, n_trials)
+        n_threads = min(_count_threads(n_jobs), 1 if setup.carried else n_trials)
         with self._learning, _reporter(progress, n_trials) as report:
             with BRIAN2_LOCK:
                 self._look_around(sys._getframe(1))
                 kernels = self._update()
                 length = n_samples(setup, setup.record.clock, n_steps)
-            edges = None if bins is None else as_edges(bins, length)
-            n_threads = 1 if setup.carried else n_threads
-            job = Job(np.ascontiguousarray(spikes), seeds, edges, n_threads, report)
+                edges = None if bins is None else as_edges(bins, length)
+                n_bytes = output_bytes(setup, spikes.shape, edges)
+            require_memory(n_bytes + (0 if spikes.flags.c_contiguous else spikes.size))
+            seeds = _trial_seeds(seed, n_trials)
+            job = Job(np.ascontiguousarray(spikes), seeds, edges, n_threads, n_bytes, report)
             return kernels.run(job) if kernels else run_plain(setup, job)
 
     def _look_around(self, caller: FrameType) -> None:
@@ -176,7 +193,8 @@ class Simulator:
             try:
                 if self._compile:
                     self._kernels, self.reason = Compiled(self._setup, objects), None
-            except Unsupported as reason:
+            except (Unsupported, RecursionError) as error:
+                reason = error if isinstance(error, Unsupported) else "an expression is too long"
                 self.reason = str(reason)
                 if self.reason not in _told:
                     _told.add(self.reason)
@@ -244,6 +262,19 @@ def _probe(group: Any, name: str, chosen: Any) -> b2.StateMonitor:
     return b2.StateMonitor(group, name, record=chosen, name="statemonitor_of_simulator*")
 
 
+def _count_threads(n_jobs: int | None) -> int:
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be a whole number other than 0, or None, got {n_jobs!r}.")
+    if n_jobs is not None and n_jobs > 0:
+        return min(n_jobs, _MOST_THREADS)
+    import joblib
+
+    # Threads run here, so a cluster's size (as on Dask) must not set their number.
+    if n_jobs is None:
+        return min(joblib.effective_n_jobs(None), joblib.cpu_count())
+    return max(joblib.cpu_count() + 1 + n_jobs, 1)
+
+
 def _trial_seeds(seed: Any, n_trials: int) -> np.ndarray:
     if seed is None or isinstance(seed, Integral):
         if seed is not None and int(seed) < 0:
@@ -261,11 +292,14 @@ def _reporter(progress: Any, n_trials: int) -> Iterator[Callable[[float], None]]
     if callable(progress):
         yield progress
         return
-    shown_from = time.monotonic() + {None: _QUIET_SECONDS, False: np.inf, True: 0}[progress]
-    bars: list[tqdm] = []
+    wait = _QUIET_SECONDS if progress is None else 0 if progress else np.inf
+    shown_from = time.monotonic() + wait
+    bars: list[Any] = []
 
     def report(done: float) -> None:
         if not bars and time.monotonic() >= shown_from:
+            from tqdm import tqdm
+
             bars.append(tqdm(total=n_trials, initial=int(done), unit="trial", leave=bool(progress)))
         for bar in bars:
             bar.update(int(done) - bar.n)

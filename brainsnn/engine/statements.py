@@ -69,10 +69,10 @@ class Block:
         self.known |= self.variables
         self.symbols.watch(group, sorted(unknown))
 
-    def place(self, name: str) -> Node:
+    def place(self, name: str, is_index: bool = False) -> Node:
         """Where the array variable of this name is, for the present element."""
         variable = self.known[name]
-        if np.dtype(variable.dtype) not in _EXACT_IN_FLOAT64:
+        if np.dtype(variable.dtype) not in _EXACT_IN_FLOAT64 and not is_index:
             raise Unsupported(f"the variable {name!r} has type {np.dtype(variable.dtype)}")
         array = self.symbols.array(variable)
         index = ex.SHARED if variable.scalar else self._index(self.indices.get(name, "_idx"))
@@ -88,7 +88,7 @@ class Block:
             for end, index in (("_synaptic_pre", ex.PRE), ("_synaptic_post", ex.POST)):
                 if self.known[name] is self.space.group.variables[end]:
                     return index
-        return self.place(name)
+        return self.place(name, is_index=True)
 
     def read(self, name: str) -> Node:
         if name in self.temporaries:

@@ -3,5 +3,8 @@ from .exports import to_neo as to_neo
 from .exports import to_nifti as to_nifti
 from .exports import write_table as write_table
 from .fmri import read_fmri as read_fmri
+from .models import prediction_table as prediction_table
+from .models import read_for as read_for
 from .physionet import read_physionet as read_physionet
 from .reading import read_trials as read_trials
+from .stream import Stream as Stream

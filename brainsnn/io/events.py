@@ -66,6 +66,13 @@ class EventChoice:
         chosen = [index for index, name in enumerate(names) if name in keys]
         return np.array(chosen), np.array([self.labels[keys[names[index]]] for index in chosen])
 
+    def label(self, event: Any) -> Any:
+        """The label of one event; None if it is not wanted."""
+        name = event_name(event)
+        if self.labels is None:
+            return as_labels([name])[0].item()
+        return self.labels.get(self._key(name))
+
     def check_all_found(self) -> None:
         """Refuse events that no file had."""
         if self._seen and (missing := [key for key in self.labels or [] if key not in self._used]):

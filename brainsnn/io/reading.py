@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from tqdm import tqdm
 
 from ..trials import Trials, check_signals, is_epochs
 from .arrays import read_npz
@@ -110,7 +111,9 @@ def read_trials(
         Preprocessing(**options, butterworth=preprocessing is not None),
     )
     parts, files = [], []
-    for number, (item, subject) in enumerate(list_inputs(paths, subjects), start=1):
+    inputs = list_inputs(paths, subjects)
+    bar = tqdm(inputs, "Reading", unit="file", leave=False, disable=None, delay=2)
+    for number, (item, subject) in enumerate(bar, start=1):
         files.append(str(item) if isinstance(item, Path) else f"{type(item).__name__} {number}")
         try:
             parts.append(reader.read(item, subject))
@@ -122,7 +125,16 @@ def read_trials(
     trials = combine(parts, files)
     if trials.runs is None and trials.onsets is not None:
         trials.runs = np.zeros(len(trials), dtype=int)
-    return trials if reject is None else _reject(trials, reject)
+    trials = trials if reject is None else _reject(trials, reject)
+    trials.reading = given | {
+        "events": reader.choice.labels,
+        "sfreq": sfreq,
+        "positions": False if positions is False else None,
+        "marker": marker,
+        "reject": reject,
+        "preprocessing": preprocessing,
+    }
+    return trials
 
 
 def _reject(trials: Trials, limit: float) -> Trials:

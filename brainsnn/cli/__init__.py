@@ -1,0 +1,64 @@
+"""The ``brainsnn`` command. It parses and prints; nothing heavy loads until a command runs."""
+
+from __future__ import annotations
+
+import os
+import sys
+import traceback
+from argparse import Namespace
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from ..files import check_output
+from .console import Console
+from .parser import build_parser
+
+_MISTAKE, _FAULT, _INTERRUPTED, _CLOSED_PIPE = 1, 70, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit code."""
+    parser = build_parser()
+    args = parser.parse_args(argv)
+    console = Console(args)
+    # Every exception ends here, or Brian2's own hook would print it as a fault of Brian2.
+    try:
+        _check_outputs(args)
+        with console.in_charge():
+            module, function = args.run.split(":")
+            getattr(import_module(f"{__name__}.{module}"), function)(args, console)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+        return _CLOSED_PIPE
+    except KeyboardInterrupt:
+        console.say("Interrupted.")
+        return _INTERRUPTED
+    except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
+        if args.debug:
+            traceback.print_exc()
+        console.error(error)
+        return _MISTAKE
+    except Exception:
+        traceback.print_exc()
+        console.say("This is a fault in brainsnn. Please report it with the lines above.")
+        return _FAULT
+    return 0
+
+
+def _check_outputs(args: Namespace) -> None:
+    """Fail before any work if a result could not be written, or would replace a recording."""
+    inputs = [path for name in ("files", "adapt") for path in getattr(args, name, None) or []]
+    if args.suffixes:  # only a model may take the place of a model
+        inputs += filter(None, [getattr(args, "model", None)])
+    taken = {Path(path).expanduser().resolve() for path in inputs}
+    for name, suffixes in (("output", args.suffixes), ("report", (".html", ".htm"))):
+        if (given := getattr(args, name, None)) is None:
+            continue
+        if (path := Path(given).expanduser().resolve()) in taken:
+            raise ValueError(f"{given} is also an input. Choose another name for --{name}.")
+        if suffixes and Path(given).suffix.lower() not in suffixes:
+            raise ValueError(f"--{name} must end in {' or '.join(suffixes)}, but is {given!r}.")
+        check_output(given, args.overwrite)
+        if not os.access(path.parent, os.W_OK):
+            raise PermissionError(f"Cannot write {given}: the folder {path.parent} is read-only.")

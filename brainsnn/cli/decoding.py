@@ -1,0 +1,100 @@
+"""``brainsnn train`` and ``brainsnn predict``."""
+
+from __future__ import annotations
+
+import time
+from argparse import Namespace
+from typing import Any
+
+import pandas as pd
+from tqdm import tqdm
+
+from ..estimators import with_scheme
+from ..io import models, write_table
+from ..io.paths import list_inputs, subject_in_name
+from ..trials import list_names
+from . import inputs
+from .console import Console
+
+_NEW_MODEL_ONLY = ("classic", "regression", "scheme", "set", "ch_names", "positions")
+
+
+def train(args: Namespace, console: Console) -> None:
+    if args.model:
+        if given := [name for name in _NEW_MODEL_ONLY if getattr(args, name)]:
+            flag = given[0].replace("_", "-")
+            raise ValueError(f"--{flag} is for a new model; one that continues keeps its own.")
+        model = inputs.open_model(args.model, args)
+        trials = inputs.read(args, console, model)
+    else:
+        model = inputs.new_model(args)
+        if args.scheme and args.regression:
+            raise ValueError("--scheme is for classifiers, and cannot go with --regression.")
+        if args.scheme:
+            model = with_scheme(model, args.scheme, args.across)
+        inputs.apply_settings(model, args)
+        trials = inputs.read(args, console)
+        models.suit(model, trials)
+    start = time.perf_counter()
+    with console.working("Training"):
+        models.train(model, trials)
+    seconds, compiled = time.perf_counter() - start, inputs.compiled(model, console)
+    model.save(args.output, args.overwrite)
+    classes = getattr(model, "classes_", None)
+    lines = [
+        f"Read {inputs.describe(trials)}.",
+        f"Trained in {seconds:.1f} s{_path(compiled)}.",
+        f"Wrote {args.output}"
+        + ("." if classes is None else f", with the classes {list_names(classes.tolist())}."),
+    ]
+    data = {"model": args.output, "classes": classes, "seconds": seconds, "compiled": compiled}
+    console.result(["\n".join(lines)], data | {"trials": inputs.facts(trials)})
+
+
+def _path(compiled: bool | None) -> str:
+    return {True: " on the compiled path", False: " on plain Brian2", None: ""}[compiled]
+
+
+def predict(args: Namespace, console: Console) -> None:
+    model = inputs.open_model(args.model, args)
+    files, options = list_inputs(args.files, inputs.subjects(args)), inputs.reading_options(args)
+    people = {subject or subject_in_name(path) for path, subject in files}
+    person = people.pop() if len(people) == 1 else None
+    inputs.adapt(model, args, console, person, named=person if args.subjects else None)
+    tables = []
+    for path, subject in tqdm(files, "Predicting", unit="file", leave=False, disable=None):
+        trials = models.read_for(model, path, args.scale, subjects=subject, **options)
+        inputs.note_left_out(console, trials, f" of {path}")
+        tables.append(models.prediction_table(model, trials))
+        tables[-1].insert(0, "file", str(path))
+    table = pd.concat(tables, ignore_index=True)
+    score, compiled = models.held_out_score(model, table), inputs.compiled(model, console)
+    if args.output:
+        write_table(table, args.output, args.overwrite)
+        shown = f"Wrote {len(table)} predictions to {args.output}."
+    else:
+        constant = [name for name in ("file", "subject") if len(set(table.get(name, []))) == 1]
+        hidden = constant + ["trained on"] * (not table["trained on"].any())
+        shown = table.drop(columns=hidden).to_string(
+            index=False,
+            float_format="{:.6g}".format,
+            formatters={
+                name: "{:.3f}".format for name in table if name.startswith(("p(", "onset"))
+            },
+        )
+    data = {"predictions": table, "score": score, "compiled": compiled}
+    console.result([shown, describe_score(score)], data)
+
+
+def describe_score(score: dict[str, Any] | None) -> str | None:
+    """A `held_out_score` in words."""
+    if score is None:
+        return None
+    trials = f"on {score['n_trials']} trials that the model did not learn"
+    if "accuracy" not in score:
+        return f"R² {score['r2']:.3f} and RMS error {score['rmse']:.4g} {trials}."
+    low, high = score["interval"]
+    return (
+        f"Held-out accuracy {score['accuracy']:.2f} (95% interval {low:.2f} to {high:.2f}; "
+        f"chance {score['chance']:.2f}) {trials}."
+    )

@@ -1,0 +1,153 @@
+"""From flags to trials and models."""
+
+from __future__ import annotations
+
+import difflib
+from argparse import Namespace
+from collections import Counter, defaultdict
+from typing import Any
+
+from .. import cube, encoding, readout
+from ..estimators import NeuCubeClassifier, NeuCubeRegressor
+from ..estimators.storage import load
+from ..io import models, read_trials
+from ..io.events import as_labels, event_name
+from ..trials import Trials, list_names
+from .console import Console
+from .options import READING
+
+_PARTS = {"encoder": encoding, "cube": cube, "readout": readout}
+
+
+def events(args: Namespace) -> dict[str, Any] | None:
+    """--events as a dict from event to label."""
+    if not getattr(args, "events", None):
+        return None
+    pairs: dict[str, str] = {}
+    for text in args.events:
+        event, label = text.rsplit("=", 1) if "=" in text else (text, text)
+        if not (event and label) or pairs.setdefault(event, label) != label:
+            raise ValueError(f"--events takes each EVENT or EVENT=LABEL once, but has {text!r}.")
+    labels = as_labels([event_name(label) for label in pairs.values()])
+    return dict(zip(pairs, labels.tolist(), strict=True))
+
+
+def subjects(args: Namespace) -> Any:
+    """--subjects as `read_trials` takes it."""
+    return args.subjects[0] if args.subjects and len(args.subjects) == 1 else args.subjects
+
+
+def reading_options(args: Namespace) -> dict[str, Any]:
+    """The options of `read_trials` that the command has, but for the subjects."""
+    return {name: getattr(args, name) for name in READING if name in args} | {
+        "events": events(args)
+    }
+
+
+def read(args: Namespace, console: Console, model: Any = None) -> Trials:
+    """The trials of the command's files, for a new model or for a fitted one."""
+    options = reading_options(args) | {"subjects": subjects(args)}
+    if model is None:
+        trials = read_trials(args.files, **options)
+    else:
+        trials = models.read_for(model, args.files, args.scale, **options)
+    note_left_out(console, trials)
+    return trials
+
+
+def note_left_out(console: Console, trials: Trials, where: str = "") -> None:
+    """List the channels and trials that the reader left out."""
+    by_reason = defaultdict(list)
+    for channel, reason in trials.dropped.items():
+        by_reason[reason].append(channel)
+    for reason, channels in by_reason.items():
+        console.note(f"Channels left out, {reason}: {list_names(channels, 300)}.")
+    for reason, n in trials.rejected.items():
+        console.note(f"Trials left out{where}, {reason}: {n}.")
+
+
+def describe(trials: Trials) -> str:
+    """The trials in one line."""
+    return repr(trials).removeprefix("<Trials: ").removesuffix(">")
+
+
+def facts(trials: Trials) -> dict[str, Any]:
+    """The trials for JSON."""
+    return {
+        **dict(zip(("n_trials", "n_channels", "n_times"), trials.shape, strict=True)),
+        **{name: getattr(trials, name) for name in ("sfreq", "tmin", "ch_names")},
+        "subjects": list(Counter([] if trials.subjects is None else trials.subjects.tolist())),
+        "channels_left_out": trials.dropped,
+        "trials_left_out": trials.rejected,
+    }
+
+
+def new_model(args: Namespace) -> Any:
+    """The unfitted model that --classic and --regression ask for."""
+    kind = NeuCubeRegressor if getattr(args, "regression", False) else NeuCubeClassifier
+    return (kind.classic if args.classic else kind)(random_state=args.seed, n_jobs=args.jobs)
+
+
+def apply_settings(model: Any, args: Namespace) -> Any:
+    """Apply --set: first whole parts, which have parameters of their own, and then the rest."""
+    for name, value in sorted(args.set or [], key=lambda pair: pair[0] not in _PARTS):
+        if name not in (known := model.get_params()):
+            close = difflib.get_close_matches(name, known, n=1)
+            hint = f"Did you mean {close[0]}? " if close else ""
+            raise ValueError(
+                f"--set: the model has no parameter {name!r}. {hint}It has "
+                f"{list_names(sorted(known), 80)}."
+            )
+        model.set_params(**{name: _part(name, value) if name in _PARTS else value})
+    return model
+
+
+def _part(name: str, value: Any) -> Any:
+    exported = ((key, getattr(_PARTS[name], key)) for key in _PARTS[name].__all__)
+    kinds = {
+        key: kind
+        for key, kind in exported
+        if hasattr(kind, "get_params") and not getattr(kind, "__abstractmethods__", None)
+    }
+    if str(value) not in kinds:
+        raise ValueError(f"--set: {name} must be one of {list_names(list(kinds))}, not {value!r}.")
+    return kinds[value]()
+
+
+def open_model(path: str, args: Namespace) -> Any:
+    """A saved classifier or regressor, set to use --jobs."""
+    model = load(path)
+    if not hasattr(model, "predict"):
+        raise ValueError(f"{path} holds a {type(model).__name__}, which does not predict.")
+    return model.set_params(n_jobs=args.jobs)
+
+
+def adapt(model: Any, args: Namespace, console: Console, subject: Any, named: Any) -> None:
+    """Carry out --adapt: for the person ``named``, else the files' own, else ``subject``."""
+    if args.adapt:
+        options = reading_options(args) | {"subjects": named}
+        trials = models.read_for(model, args.adapt, args.scale, **options)
+        note_left_out(console, trials, " of --adapt")
+        models.adapt(model, trials, subject)
+        console.say(f"Adapted to {len(trials)} trials.")
+
+
+def compiled(model: Any, console: Console) -> bool | None:
+    """Whether the model's cube runs as compiled code; None if it has no cube."""
+    used = getattr(model.cube_, "compiled", None)
+    if used is False:
+        console.note("The compiled path was not used: the same results came far more slowly.")
+    return used
+
+
+def report(args: Namespace, console: Console, title: str, **parts: Any) -> str | None:
+    """Carry out --report. Returns a line that says so."""
+    if not args.report:
+        return None
+    from ..report import write_report
+
+    with console.working("Writing the report"):
+        write_report(
+            args.report, title=title, notes=tuple(console.notes), overwrite=args.overwrite, **parts
+        )
+    return f"Wrote {args.report}."

@@ -1,0 +1,198 @@
+"""The commands and their flags."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from .. import __version__
+from .options import add_adapt, add_common, add_events, add_model, add_reading, add_scale, count
+
+_FILES = "EDF, BDF, BrainVision, EEGLAB, FIF, CSV or .npz files, NeuCube folders, or their folders"
+_CUES = "--events T1=left T2=right --tmax 3"
+_TABLES = (".csv", ".json")
+
+
+def _demo(parser: ArgumentParser) -> None:
+    parser.add_argument("--classic", action="store_true", help="the published NeuCube")
+
+
+def _train(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help=_FILES)
+    add_reading(parser)
+    group = add_model(parser)
+    group.add_argument(
+        "--scheme", help="Baseline, ImSNN, TrSNN, TrSNN-CP, TrSNN-CP-NG, TrSNN-OP or TrSNN-OP-NG"
+    )
+    group.add_argument(
+        "--across",
+        choices=["task", "person"],
+        default="task",
+        help="which of the papers' settings a scheme takes (default: task)",
+    )
+    group.add_argument(
+        "--continue",
+        dest="model",
+        metavar="MODEL",
+        help="go on from this model, with new trials, classes or people",
+    )
+    add_scale(group)
+
+
+def _predict(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument("files", nargs="+", metavar="FILE", help=_FILES)
+    add_adapt(parser)
+    add_scale(parser)
+    add_reading(parser, for_model=True)
+
+
+def _rules(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL")
+    add("files", nargs="*", metavar="FILE", help="labelled recordings to test the rules on")
+    add("--max-conditions", type=count, metavar="N", help="for each class (default: 12)")
+    add("--subject", metavar="ID", help="whose rules (default: the files' person, or everyone)")
+    add("--explain", type=count, metavar="TRIAL", help="show which conditions held in this trial")
+    add_scale(parser)
+    add = parser.add_argument_group("published forms").add_argument
+    add("--form", choices=["short", "areas", "clusters", "change"], help="(default: short)")
+    add(
+        "--level",
+        choices=["hemisphere", "lobe", "gyrus", "tissue", "cell_type"],
+        help="the areas of --form areas or change (default: lobe)",
+    )
+    add("--per", choices=["class", "prototype"], help="a rule for each (default: class)")
+    add("--crisp", action="store_true", default=None, help="intervals, not fuzzy memberships")
+    add("--threshold", type=float, metavar="RATE", help="least scaled rate (default: 0.3)")
+    add("--before", metavar="MODEL", help="the earlier stage, for --form change")
+    add_reading(parser, for_model=True)
+
+
+def _stream(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL")
+    add("--name", help="the signal's stream (default: the only one)")
+    add("--markers", metavar="NAME", help="a marker stream or channel (default: the only stream)")
+    add_events(parser, "the model's")
+    add(
+        "--step", type=float, metavar="S", help="decode a sliding window this often, not at markers"
+    )
+    add("--duration", type=float, metavar="S", help="end after this much signal (default: Ctrl-C)")
+    add("--timeout", type=float, default=5.0, metavar="S", help="how long to wait (default: 5)")
+    add("--ch-names", "--channels", nargs="+", metavar="NAME", help="all the stream's, in order")
+    add("--subject", metavar="ID", help="the person, if the model knows them")
+    add("--learn", action="store_true", help="learn each marker's label after predicting it")
+    add("--prefiltered", action="store_true", help="the stream has the training files' filters")
+    add_adapt(parser)
+    add_scale(parser)
+
+
+@dataclass(frozen=True)
+class _Command:
+    run: str  # module:function
+    summary: str
+    add_flags: Callable[[ArgumentParser], None]
+    examples: tuple[str, ...]
+    output: str | None = None
+    suffixes: tuple[str, ...] = ()
+    seed: bool = True
+    report: bool = False
+
+
+_COMMANDS = {
+    "demo": _Command(
+        "explaining:demo",
+        "decode simulated EEG, and print held-out accuracy and rules",
+        _demo,
+        ("", "--report demo.html"),
+        report=True,
+    ),
+    "train": _Command(
+        "decoding:train",
+        "learn from recordings, and save the model",
+        _train,
+        (
+            f"S001R04.edf S001R08.edf {_CUES} -o model.brainsnn",
+            "wrist_folder --sfreq 128 --classic -o wrist.brainsnn",
+            "prices_folder --sfreq 1 --regression -o prices.brainsnn",
+            "S002R04.edf --continue model.brainsnn -o both.brainsnn",
+        ),
+        "the model file (default: model.brainsnn)",
+    ),
+    "predict": _Command(
+        "decoding:predict",
+        "predict each trial of recordings, with a score if they have labels",
+        _predict,
+        ("model.brainsnn S001R12.edf", "model.brainsnn S002R08.edf --adapt S002R04.edf -o out.csv"),
+        "write the predictions as .csv or .json",
+        _TABLES,
+        seed=False,
+    ),
+    "rules": _Command(
+        "explaining:rules",
+        "print a model's rules, and test them on recordings",
+        _rules,
+        (
+            "model.brainsnn",
+            "model.brainsnn S001R12.edf --max-conditions 4 --report rules.html",
+            "model.brainsnn --form areas --level gyrus --crisp",
+            "both.brainsnn --form change --before model.brainsnn",
+        ),
+        "write the rules as .txt, .csv or .json",
+        (".txt", *_TABLES),
+        seed=False,
+        report=True,
+    ),
+    "stream": _Command(
+        "streaming:stream",
+        "decode a Lab Streaming Layer stream as it comes",
+        _stream,
+        (
+            "model.brainsnn",
+            "model.brainsnn --name MyEEG --step 0.25 --json",
+            "model.brainsnn --learn -o updated.brainsnn",
+        ),
+        "where --learn saves the model",
+        seed=False,
+    ),
+}
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """Leave out the usage, whose many lines would bury the message."""
+        if "required" in message and "FILE" in message:
+            message += " (name files before flags that take several values, such as --events)"
+        self.exit(2, f"{self.prog}: error: {message}\nSee '{self.prog} --help'.\n")
+
+
+def _examples(lines: list[str]) -> dict[str, Any]:
+    text = "\n".join(f"  brainsnn {line}".rstrip() for line in lines)
+    return {"epilog": f"examples:\n{text}", "formatter_class": RawDescriptionHelpFormatter}
+
+
+def build_parser() -> ArgumentParser:
+    """The parser. Its result names the function to ``run`` and the command's ``flags``."""
+    parser = _Parser(
+        prog="brainsnn",
+        description="NeuCube on Brian2: a brain-shaped spiking network that learns from EEG.",
+        **_examples([f"{name} {command.examples[0]}" for name, command in _COMMANDS.items()]),
+    )
+    parser.add_argument("--version", action="version", version=f"brainsnn {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, command in _COMMANDS.items():
+        own = commands.add_parser(
+            name,
+            help=command.summary,
+            description=f"{command.summary[0].upper()}{command.summary[1:]}.",
+            **_examples([f"{name} {example}" for example in command.examples]),
+        )
+        command.add_flags(own)
+        add_common(own, command.seed, command.report, command.output)
+        flags = set(own._option_string_actions)
+        own.set_defaults(run=command.run, suffixes=command.suffixes, flags=flags)
+    commands.choices["train"].set_defaults(output="model.brainsnn")
+    return parser

@@ -1,0 +1,5 @@
+"""Held-out scores with their controls, the papers' transfer study, and curves of accuracy."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,146 @@
+"""What a reviewer asks for: the model with one thing taken away, and the standard baselines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+
+from ..cube import BaseCube, Neuron, NoCube
+from ..cube.models import as_model
+from ..estimators import NeuCube
+from ..space import beside_eyes
+from ..trials import Trials
+from .baselines import SLOWEST_EEG, CSPBaseline, LinearBaseline, band_pass
+from .scoring import unequal
+
+MODEL = "model"
+NO_CUBE, NO_PLASTICITY, SHUFFLED = "no cube", "no plasticity", "shuffled electrodes"
+RHYTHMS_ONLY, EYES_ONLY = "8-30 Hz only", "eye channels only"
+CSP, TANGENT, SLOW, LAST_VALUE = "CSP + LDA", "tangent space", "slow waves", "last value"
+BASELINES = (CSP, TANGENT, SLOW, LAST_VALUE)
+CONTROLS = (NO_CUBE, NO_PLASTICITY, SHUFFLED, RHYTHMS_ONLY, EYES_ONLY, *BASELINES)
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    """A model, and a change to each trial before the model sees it.
+
+    With no model, a trial's prediction is the target of the one before.
+    """
+
+    model: Any
+    change: Callable[[Trials], Trials] | None = None
+
+
+class Inapplicable(ValueError):
+    """A control that these data or this model do not allow."""
+
+
+def chosen_controls(controls: bool | str | Sequence[str] | None, classify: bool) -> list[str]:
+    """The controls' own names, from True or from names in any case and punctuation."""
+    if controls is None or isinstance(controls, bool):
+        return [name for name in CONTROLS if controls and not (classify and name == LAST_VALUE)]
+    known = {_bare(name): name for name in CONTROLS}
+    listed = [controls] if isinstance(controls, str) else list(controls)
+    if unknown := [name for name in listed if _bare(name) not in known]:
+        raise ValueError(f"There is no control {unknown[0]!r}. Choose from: {', '.join(CONTROLS)}.")
+    return list(dict.fromkeys(known[_bare(name)] for name in listed))
+
+
+def _bare(name: str) -> str:
+    return "".join(filter(str.isalnum, str(name))).lower()
+
+
+def make_control(name: str, model: Any, trials: Trials, split: str) -> Condition:
+    """One of `CONTROLS` for a gathered model and trials; raises `Inapplicable` with the reason."""
+    if name in BASELINES:
+        return Condition(_baseline(name, trials, is_classifier(model), split))
+    if name == RHYTHMS_ONLY:
+        _need_rhythms(trials)
+        return Condition(model, only_rhythms)
+    if name == NO_CUBE:
+        return Condition(clone(model).set_params(cube=NoCube(_cube(model).space)))
+    if name == NO_PLASTICITY:
+        return Condition(without_plasticity(model))
+    _need(isinstance(model, NeuCube), "the model is not a NeuCube")
+    _need(trials.positions is not None, "the channels have no positions")
+    if name == SHUFFLED:
+        _cube(model)
+        _need(trials.shape[1] > 1, "there is one channel")
+        cycle = np.random.default_rng(model.random_state).permutation(trials.shape[1])
+        return Condition(model, partial(_moved, np.roll(cycle, 1)[np.argsort(cycle)]))
+    _need_eeg(trials)
+    eyes = beside_eyes(np.asarray(trials.positions), trials.ch_names)
+    _need(eyes.any(), "no channel lies beside the eyes")
+    _need(not eyes.all(), "every channel lies beside the eyes")
+    return Condition(model, partial(_picked, np.flatnonzero(eyes)))
+
+
+def without_plasticity(model: Any) -> Any:
+    """An unfitted copy whose cube does not learn."""
+    cube = _cube(model)
+    _need(bool(cube.plasticity), "the model's cube does not learn")
+    own = as_model(cube.neuron, Neuron).constants
+    constants = {name: value for name, value in (cube.constants or {}).items() if name in own}
+    return clone(model).set_params(cube__plasticity=None, cube__constants=constants or None)
+
+
+def only_rhythms(trials: Trials) -> Trials:
+    """The trials filtered to 8–30 Hz, which removes most of what the eyes add."""
+    return replace(trials, X=band_pass(trials.X, trials.sfreq))  # type: ignore[arg-type]
+
+
+def _moved(places: np.ndarray, trials: Trials) -> Trials:
+    return replace(trials, positions=np.asarray(trials.positions)[places])
+
+
+def _picked(channels: np.ndarray, trials: Trials) -> Trials:
+    names = np.asarray(trials.ch_names)[channels].tolist()
+    positions = np.asarray(trials.positions)[channels]
+    return replace(trials, X=trials.X[:, channels], ch_names=names, positions=positions)
+
+
+def _baseline(name: str, trials: Trials, classify: bool, split: str) -> Any:
+    if name == LAST_VALUE:
+        _need(not classify and split == "time", "it is for numbers that are split by time")
+        return None
+    _need(trials.sfreq is not None, "the sampling rate is unknown")
+    if name != SLOW:
+        _need_rhythms(trials)
+        _need(trials.shape[1] > 1, "there is one channel")
+    if name == CSP:
+        _need(classify, "it needs classes")
+        return CSPBaseline(trials.sfreq)  # type: ignore[arg-type]
+    installed = name == SLOW or find_spec("pyriemann") is not None
+    _need(installed, "pyRiemann is not installed: pip install 'brainsnn[baselines]'")
+    weight = "balanced" if classify and unequal(np.asarray(trials.y)) else None
+    features = ("slow",) if name == SLOW else ("tangent",)
+    return LinearBaseline(trials.sfreq, features, not classify, weight)  # type: ignore[arg-type]
+
+
+def _need(holds: Any, otherwise: str) -> None:
+    if not holds:
+        raise Inapplicable(otherwise)
+
+
+def _cube(model: Any) -> BaseCube:
+    cube = model._part("cube") if isinstance(model, NeuCube) else None
+    if not isinstance(cube, BaseCube):
+        raise Inapplicable("the model has no cube")
+    return cube
+
+
+def _need_eeg(trials: Trials) -> None:
+    _need(trials.sfreq is not None, "the sampling rate is unknown")
+    _need((trials.sfreq or 0) >= SLOWEST_EEG, "the signal is sampled too slowly to be EEG")
+
+
+def _need_rhythms(trials: Trials) -> None:
+    _need_eeg(trials)
+    _need(trials.shape[2] >= max(28, (trials.sfreq or 0) / 4), "the trials are too short to filter")

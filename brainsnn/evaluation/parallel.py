@@ -1,0 +1,61 @@
+"""Run jobs on the same trials through joblib, on whichever backend the caller has chosen."""
+
+from __future__ import annotations
+
+import importlib
+import signal
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+from unittest import mock
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.base import clone
+from sklearn.utils.parallel import Parallel, delayed
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from ..trials import Trials
+
+# Brian2 keeps names and caches in globals, so the threads of one worker take turns.
+_TURN = threading.RLock()
+
+
+def run_jobs(
+    work: Callable[..., Any],
+    trials: Trials,
+    jobs: Sequence[tuple],
+    n_jobs: int | None,
+    progress: bool,
+    title: str,
+) -> list[Any]:
+    """``work(trials, *job)`` for each job, in order. A job starts with its model."""
+    if effective_n_jobs(n_jobs) > 1:
+        jobs = [(_one_thread(model), *rest) for model, *rest in jobs]
+    # Backends share an array between jobs only if it is an argument of its own.
+    about = replace(trials, X=np.empty((*trials.shape[:2], 0)))
+    results = Parallel(n_jobs, return_as="generator", batch_size=1)(
+        delayed(_run)(work, trials.X, about, job) for job in jobs
+    )
+    return list(tqdm(results, title, len(jobs), leave=False, disable=not (progress and jobs)))
+
+
+def _one_thread(model: Any) -> Any:
+    return clone(model).set_params(n_jobs=1) if hasattr(model, "n_jobs") else model
+
+
+def _run(work: Callable[..., Any], X: np.ndarray, about: Trials, job: tuple) -> Any:
+    # BLAS rounds differently with more threads, and one spike can follow from that.
+    with _TURN, threadpool_limits(1):
+        _import_brian2_in_any_thread()
+        return work(replace(about, X=X), *job)
+
+
+def _import_brian2_in_any_thread() -> None:
+    """Its import sets a handler for Ctrl-C, which Python allows only in the main thread."""
+    if "brian2" not in sys.modules and threading.current_thread() is not threading.main_thread():
+        with mock.patch.object(signal, "signal"):
+            importlib.import_module("brian2")

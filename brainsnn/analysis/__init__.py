@@ -1,0 +1,21 @@
+"""Clusters, interactions, routes and activation of a fitted cube."""
+
+from .activation import activation, activation_by_area, by_place
+from .clusters import input_clusters, interaction_change, interaction_network
+from .graph import CubeGraph, strongest_synapses, traffic_graph, weight_graph
+from .routes import gradient_routes, routes_from
+
+__all__ = [
+    "CubeGraph",
+    "activation",
+    "activation_by_area",
+    "by_place",
+    "gradient_routes",
+    "input_clusters",
+    "interaction_change",
+    "interaction_network",
+    "routes_from",
+    "strongest_synapses",
+    "traffic_graph",
+    "weight_graph",
+]

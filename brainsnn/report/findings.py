@@ -1,0 +1,158 @@
+"""The sections that say what was found: the result, its controls, and the rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from .. import viz
+from ..rules import Rule, RuleEvidence, RuleSet
+from ..rules.ruleset import CAVEAT
+from .blocks import Block, Picture, Table, Text
+
+if TYPE_CHECKING:
+    from ..evaluation import Evaluation, TransferStudy
+
+_MOST_DRAWN = 4  # rules
+_MOST_LISTED = 200
+_SUMMARY = {"accuracy_sd": "sd", "f_score": "F-score", "forward_transfer": "forward transfer"}
+
+
+def _opening(evaluation: Evaluation) -> int:
+    """How many of its sentences belong to the result: the headline, the split and confounds."""
+    return 2 + len(evaluation.confounds)
+
+
+def evaluation_result(evaluation: Evaluation) -> Iterator[Block]:
+    """The held-out score, how it was got, and what it is made of."""
+    headline, split, *confounds = evaluation.sentences()[: _opening(evaluation)]
+    yield Text(headline, "lead")
+    yield from (Text(sentence, "warning") for sentence in confounds)
+    yield Text(split)
+    if evaluation.confusion is None:
+        yield Picture.of("Each held-out trial's prediction.", viz.plot_predictions, evaluation)
+    else:
+        caption = "Held-out trials by true and predicted class, with their share of the row."
+        yield Picture.of(caption, viz.plot_confusion, evaluation.confusion)
+    if evaluation.scores["person"].nunique() > 1:
+        yield Picture.of("The score for each person.", viz.plot_people, evaluation)
+
+
+def _interval(low: float, high: float, form: str) -> str:
+    return f"{low:{form}} to {high:{form}}".replace("-", "−") if np.isfinite(low) else "–"
+
+
+def controls(evaluation: Evaluation) -> Iterator[Block]:
+    """What the controls and baselines show."""
+    sentences, rows = evaluation.sentences()[_opening(evaluation) :], evaluation.overall
+    yield from map(Text, sentences)
+    if len(rows) == 1:
+        yield Text("No control was run, so the score may have other causes.", "warning")
+        return
+    caption = "The model, the model with one thing changed, and baselines, all on the same folds."
+    yield Picture.of(caption, viz.plot_controls, evaluation)
+    gains = [_interval(*pair, "+z.2f") for pair in rows[["gain_low", "gain_high"]].to_numpy()]
+    table = {
+        "condition": rows.index,
+        evaluation.metric: rows["score"],
+        "95% interval": [_interval(*pair, "z.2f") for pair in rows[["low", "high"]].to_numpy()],
+        "p": ["–" if np.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}" for p in rows["p"]],
+        "model's gain": [np.nan, *rows["gain"][1:]],
+        "its 95% interval": ["–", *gains[1:]],
+    }
+    yield Table.of("Scores, with p against chance", pd.DataFrame(table))
+
+
+def study_result(study: TransferStudy) -> Iterator[Block]:
+    """How each scheme did, stage by stage."""
+    summary, repeats = study.summary, study.scores["repeat"].nunique()
+    best = summary["accuracy"].max()
+    chance = 1 / study.confusion["true"].nunique()
+    leaders = summary["scheme"][np.isclose(summary["accuracy"], best)].tolist()
+    yield Text(
+        f"After learning {study.across} after {study.across} in {len(study.tasks)} stages, the "
+        f"highest held-out accuracy is {best:.2f}, by {', '.join(leaders)}. The lowest is "
+        f"{summary['accuracy'].min():.2f}, and chance is {chance:.2f}.",
+        "lead",
+    )
+    yield Text(
+        "All schemes start from the same weights, learn the same half of the trials and are tested "
+        f"on the other half. Repeats: {repeats}. Differences between schemes are not tested."
+    )
+    yield Table.of("After the last stage: means over the repeats", summary.rename(columns=_SUMMARY))
+    transfer = {
+        "task": "the accuracy on a class just learned, less that of Baseline at the same stage",
+        "person": "the accuracy above chance on a person before any of their labels are learned",
+    }
+    yield Text(
+        f"Forgetting is an earlier {study.across}'s best accuracy less its last. Forward transfer "
+        f"is {transfer[study.across]}. Baseline learns all at once and ImSNN has no cube; CP is "
+        "cube pruning, OP output pruning and NG aggregation of output neurons.",
+        "aside",
+    )
+    bars = " Bars are one standard deviation over the repeats." * (repeats > 1)
+    yield Picture.of(f"Accuracy after each stage.{bars}", viz.plot_stages, study)
+    for measure, name in (("accuracy", "Accuracy"), ("f_score", "F-score")):
+        caption = f"{name} on each {study.across} after the last stage.{bars}"
+        yield Picture.of(caption, viz.plot_tasks, study, measure)
+    caption = f"Held-out trials of {leaders[0]} after the last stage, over all repeats."
+    yield Picture.of(caption, viz.plot_confusion, study.confusion_matrix(leaders[0]))
+    last = study.sizes[study.sizes["stage"] == len(study.tasks)].drop(columns=["repeat", "stage"])
+    sizes = last.groupby("scheme", sort=False).mean().reset_index()
+    yield Table.of(
+        "Sizes in the last stage, before and after pruning and aggregation",
+        sizes.rename(columns=lambda name: name.replace("_", " ")),
+        digits=",.0f",
+    )
+
+
+def evidence_result(evidence: RuleEvidence, leading: bool) -> Iterator[Block]:
+    """How the rules did on held-out trials."""
+    verdict, *numbers = repr(evidence).splitlines()
+    yield Text(verdict, "lead" * leading if evidence.supported else "warning")
+    yield Text(" ".join(numbers))
+
+
+def _rule_table(rule: Rule, folded: bool) -> Table:
+    rows = [
+        {
+            "": f"{'AND' if number > 1 else 'IF'}\N{NO-BREAK SPACE}{number}",
+            "condition": c.statement,
+            "membership": str(c.membership).replace("-", "−"),
+            "weight": c.weight,
+            "electrodes": ", ".join(c.electrodes) + " (possibly ocular)" * c.ocular,
+            "recurs": "–" if c.recurrence is None else f"{c.recurrence:.0%}",
+        }
+        for number, c in enumerate(rule.conditions, 1)
+    ]
+    caption = f"The rule for “{rule.outcome}”" + f", {rule.note}" * bool(rule.note)
+    return Table.of(caption + ": nothing stands out" * (not rows), pd.DataFrame(rows), folded)
+
+
+def listed_rules(rules: RuleSet) -> Iterator[Block]:
+    """The first rules of different outcomes as figures, and each rule as a table."""
+    yield Text(
+        f"{CAVEAT} “Recurs” is the share of resamples of the training trials in which a like "
+        "condition was chosen; one that seldom recurs is not to be relied on.",
+        "aside",
+    )
+    drawn = list(dict.fromkeys(rule.outcome for rule in rules))[:_MOST_DRAWN]
+    for rule in rules.rules[:_MOST_LISTED]:
+        if rule.outcome in drawn:
+            drawn.remove(rule.outcome)
+            caption = (
+                f"The rule for “{rule.outcome}”, seen from above in five windows of time. "
+                "Orange is positivity, a rise or a high level, and blue the opposite. Thicker bars "
+                "weigh more."
+            )
+            yield Picture.of(caption, viz.plot_rule, rules, rule.outcome)
+        yield _rule_table(rule, folded=len(rules) > _MOST_DRAWN or len(rule.conditions) > 20)
+    if len(rules) > _MOST_LISTED:
+        yield Text(f"{len(rules) - _MOST_LISTED} more rules are not listed here.", "aside")
+    caption = (
+        f"How far a value counts as meeting a condition, in the rule for “{rules[0].outcome}”."
+    )
+    yield Picture.of(caption, viz.plot_memberships, rules)

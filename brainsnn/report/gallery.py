@@ -1,0 +1,92 @@
+"""The figures of a model, and of its change between stages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from .. import analysis, viz
+from ..cube import BaseCube
+from ..readout import DeSNN, TimeResolvedDeSNN
+from ..trials import as_trials
+from .blocks import Block, Picture, Text
+
+if TYPE_CHECKING:
+    from ..evaluation import TransferStudy
+
+_SAMPLE = 24  # trials, which is enough for mean rates
+_MOST_CLASSES = 8
+_MOST_CHANNELS = 256  # beyond this, a network of all channels is slow and cannot be read
+
+
+def _has_cube(model: Any) -> bool:
+    return isinstance(model.cube_, BaseCube)
+
+
+def _has_activity(model: Any) -> bool:
+    return hasattr(model, "classes_") and isinstance(model.readout_, DeSNN | TimeResolvedDeSNN)
+
+
+def model_figures(model: Any, trials: Any) -> Iterator[Block]:
+    """From the signal through the cube to the stored rates."""
+    yield Text("These show the model's neurons. They do not locate sources in a brain.", "aside")
+    if trials is not None:
+        yield from _responses(model, as_trials(trials))
+    if _has_activity(model) and 1 < len(model.readout_.classes_) <= _MOST_CLASSES:
+        caption = (
+            "How each class's firing in the training trials differs from the mean of all classes."
+        )
+        yield Picture.of(caption, viz.plot_rates, model, contrast=True)
+    if _has_cube(model):
+        yield Picture.of("The cube and its strongest synapses.", viz.plot_connections, model)
+        if len(model.cube_.positions_) <= _MOST_CHANNELS:
+            network = analysis.interaction_network(analysis.weight_graph(model))
+            caption = (
+                "The feature interaction network: the summed weights between the clusters of "
+                "neurons around each two inputs. Neighbours are linked by the wiring alone."
+            )
+            yield Picture.of(caption, viz.plot_interactions, network, model)
+
+
+def _responses(model: Any, trials: Any) -> Iterator[Block]:
+    sample = trials[:: -(-len(trials) // _SAMPLE)]
+    subjects = [None] * len(sample) if sample.subjects is None else sample.subjects
+    ids = [who if who in model.people_.ids else None for who in map(str, subjects)]
+    first = "the first trial" + ("" if sample.y is None else f" ({sample.y[0]})")
+    caption = f"The first channel of {first}, and the spikes that encode it."
+    yield Picture.of(caption, viz.plot_encoding, model, sample, subject=ids[0])
+    if not _has_cube(model):
+        return
+    record = model.simulate(sample, ids)
+    yield Picture.of(f"The cube's spikes in {first}.", viz.plot_raster, model, record)
+    caption = "Three neurons in that trial, which fire from rarely to often."
+    yield Picture.of(caption, viz.plot_membrane, model, sample, subject=ids[0])
+    caption = f"The mean firing rate at each place, over {len(sample)} trials."
+    yield Picture.of(caption, viz.plot_map, model, analysis.activation(model, record))
+
+
+def study_figures(study: TransferStudy) -> Iterator[Block]:
+    """How the cube changed in the last stage of the first repeat, and what pruning leaves."""
+    staged = {
+        scheme: (models[len(study.tasks) - 1], models[len(study.tasks)])
+        for scheme, models in study.snapshots.items()
+        if scheme.startswith("TrSNN")
+    }
+    if not staged:
+        return
+    scheme, (before, after) = next(iter(staged.items()))
+    pruned = [name for name in staged if "CP" in name and name != scheme][:1]
+    caption = "What learning left in the recurrent weights" + ", without and with pruning" * len(
+        pruned
+    )
+    compared = {name: staged[name][1] for name in (scheme, *pruned)}
+    yield Picture.of(f"{caption}.", viz.plot_weights, compared, learned=True)
+    yield Picture.of(f"{scheme} after the last stage.", viz.plot_connections, after)
+    when = f"of {scheme} in the last stage, which added {study.tasks[-1]}."
+    yield Picture.of(f"The change in the weights {when}", viz.plot_connections, after, since=before)
+    if len(after.cube_.positions_) <= _MOST_CHANNELS:
+        change = analysis.interaction_change(*map(analysis.weight_graph, (before, after)))
+        caption = f"The change in the feature interaction network {when}"
+        yield Picture.of(caption, viz.plot_interactions, change, after)
+    if _has_activity(after):
+        yield Picture.of(f"The change in stored rates {when}", viz.plot_rate_change, before, after)

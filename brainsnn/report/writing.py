@@ -1,0 +1,137 @@
+"""Put the sections of a report in order, and write the file."""
+
+from __future__ import annotations
+
+import os
+import platform
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from sklearn.utils.validation import check_is_fitted
+
+from .. import __version__
+from ..evaluation.inputs import described
+from ..files import atomic_write, check_output
+from ..trials import as_trials, list_names
+from . import findings, gallery
+from .blocks import Block, Table, Text
+
+if TYPE_CHECKING:
+    from ..evaluation import Evaluation, TransferStudy
+    from ..rules import RuleEvidence, RuleSet
+
+_LIBRARIES = ("Brian2", "NumPy", "SciPy", "scikit-learn", "MNE", "pandas", "Matplotlib")
+
+
+def write_report(
+    path: str | os.PathLike[str],
+    *,
+    title: str,
+    model: Any = None,
+    trials: Any = None,
+    evaluation: Evaluation | None = None,
+    study: TransferStudy | None = None,
+    rules: RuleSet | None = None,
+    evidence: RuleEvidence | None = None,
+    notes: Sequence[str] = (),
+    overwrite: bool = False,
+) -> Path:
+    """Write one HTML file that needs no other file, no network and no script.
+
+    It holds the result, then controls, rules, figures, parameters and versions, from whichever
+    parts are given. All labels and notes are shown as text.
+
+    Parameters
+    ----------
+    path : path
+    title : str
+    model : fitted estimator, optional
+    trials : Trials, mne.Epochs or array, optional
+        With ``model``, they give the figures of spikes. One channel of the first trial is drawn.
+    evaluation : Evaluation, optional
+    study : TransferStudy, optional
+    rules : RuleSet, optional
+    evidence : RuleEvidence, optional
+    notes : list of str
+        Sentences for the top, such as the names of the files or that the data are simulated.
+    overwrite : bool
+    """
+    path = check_output(path, overwrite)
+    if all(part is None for part in (model, evaluation, study, rules, evidence)):
+        raise ValueError("A report needs a model, an evaluation, a study, rules or evidence.")
+    if model is not None:
+        check_is_fitted(model)
+
+    result: list[Block] = []
+    on_rules: list[Block] = []
+    figures: list[Block] = []
+    if evaluation is not None:
+        result += findings.evaluation_result(evaluation)
+    if study is not None:
+        result += findings.study_result(study)
+        figures += gallery.study_figures(study)
+    if evidence is not None:
+        (on_rules if result else result).extend(findings.evidence_result(evidence, not result))
+    if rules is not None:
+        if evidence is None and rules.measure is not None:
+            on_rules.append(Text("These rules were not tested on held-out trials.", "warning"))
+        on_rules += findings.listed_rules(rules)
+    if model is not None:
+        figures += gallery.model_figures(model, trials)
+    sections = {
+        "Result": result or [Text("This report holds no score on held-out trials.", "warning")],
+        "Controls": [] if evaluation is None else list(findings.controls(evaluation)),
+        "Rules": on_rules,
+        "Figures": figures,
+        "Parameters": list(_parameters(model, trials, evaluation, study)),
+        "Versions": [Text(_versions())],
+    }
+
+    environment = Environment(
+        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
+    )
+    page = environment.get_template("report.html.j2").render(
+        title=title,
+        notes=[notes] if isinstance(notes, str) else notes,
+        sections={name: blocks for name, blocks in sections.items() if blocks},
+    )
+    with atomic_write(path, overwrite) as temporary:
+        temporary.write_text(page, encoding="utf-8", errors="backslashreplace")
+    return path
+
+
+def _parameters(
+    model: Any, trials: Any, evaluation: Evaluation | None, study: TransferStudy | None
+) -> Iterator[Block]:
+    facts = {}
+    if trials is not None:
+        facts["data"] = repr(as_trials(trials)).removeprefix("<Trials: ").removesuffix(">")
+    if model is not None:
+        window, layout = model.window_, model.cube_.layout_
+        facts |= {
+            "window": f"{window.tmin:g} to {window.tmax:g} s at {window.sfreq:g} Hz",
+            "channels": list_names(window.ch_names, 300),
+            "cube": f"{type(model.cube_).__name__}, {len(layout.site_of_neuron):,} neurons",
+        }
+    if facts:
+        yield Table.of_pairs("Overview", facts)
+    own = None if model is None else described(model)
+    if own is not None:
+        yield Table.of_pairs(f"All parameters of the {type(model).__name__}", own, folded=True)
+    if evaluation is not None and evaluation.parameters != own:
+        caption = f"All parameters of the {evaluation.model} as it was evaluated"
+        yield Table.of_pairs(caption, evaluation.parameters, folded=True)
+    if study is not None:
+        yield Table.of("The parameters of each scheme and repeat", study.parameters, True, ".4g")
+        scheme, models = next(iter(study.snapshots.items()))
+        everything = described(models[len(study.tasks)])
+        yield Table.of_pairs(f"All parameters of {scheme} in the first repeat", everything, True)
+
+
+def _versions() -> str:
+    libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
+    system = f"{platform.system()} {platform.machine()}"
+    return f"brainsnn {__version__}, Python {platform.python_version()}, {libraries}, on {system}."

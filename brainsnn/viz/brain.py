@@ -1,0 +1,213 @@
+"""The cube in space: its connections, maps of its neurons, clusters and routes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
+from mpl_toolkits.mplot3d.art3d import Line3DCollection
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+from ..analysis import CubeGraph, by_place, input_clusters, strongest_synapses, weight_graph
+from ..analysis.models import anatomy_of, cube_of
+from ..space import Space
+from .canvas import (
+    BLUE,
+    GREY,
+    INK,
+    PALETTE,
+    VERMILION,
+    WIDTH,
+    colour_bar,
+    colour_scale,
+    legend,
+    note,
+    panels,
+    plain,
+)
+from .outlines import View, draw_views
+
+_SIZE = (WIDTH, 2.9)
+_MOST_NAMED = 70  # channels; more names would hide each other
+_HALO = [withStroke(linewidth=1.8, foreground="white")]
+_INPUT = {"marker": "o", "ms": 3, "mfc": "white", "mec": INK, "mew": 0.7, "ls": ""}
+
+
+def _links(model: Any, n: int, since: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, dict]:
+    """The ends (n, 2, 3), colours and widths of the strongest synapses, and their legend."""
+    synapses = strongest_synapses(model, n, since)[::-1]
+    ends = cube_of(model).neurons_.positions[synapses[["pre", "post"]].to_numpy()]
+    values = synapses.iloc[:, 2].to_numpy()
+    names = ("excitatory", "inhibitory") if since is None else ("increased", "decreased")
+    entries = {
+        f"{name}, {own[0]:.2g} to {own[-1]:.2g}": Line2D([], [], color=colour, lw=1.6)
+        for name, colour, own in zip(
+            names, (VERMILION, BLUE), (values[values > 0], values[values < 0]), strict=True
+        )
+        if len(own)
+    }
+    widths = 1.8 * np.abs(values) / np.abs(values).max(initial=1e-300)
+    entries["input"] = Line2D([], [], **_INPUT)  # type: ignore[arg-type]
+    return ends, np.where(values > 0, VERMILION, BLUE), widths.clip(min=0.3), entries
+
+
+def _finish_links(ax: Axes, n: int, since: Any, entries: dict) -> None:
+    what = "strongest recurrent synapses" if since is None else "largest changes of weight"
+    ax.set_title(f"The {n} {what}" if n else "", size="medium")
+    legend(ax, entries, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, columnspacing=1)
+    if not n:
+        note(ax, "No recurrent synapse has a weight" if since is None else "No weight changed")
+
+
+def plot_cube(model: Any, n: int = 300, since: Any = None, ax: Any = None) -> Figure:
+    """The cube in 3-D with its inputs and its ``n`` strongest recurrent synapses.
+
+    With ``since``, an earlier stage or "initial", it shows the largest changes of weight instead.
+    ``ax`` must have the projection "3d".
+    """
+    ends, colours, widths, entries = _links(model, n, since)
+    cube = cube_of(model)
+    figure, (ax,) = panels(ax, (5.6, 5), subplot_kw={"projection": "3d"})
+    if ax.name != "3d":
+        raise ValueError("plot_cube needs axes made with projection='3d'.")
+    points = np.unique(cube.layout_.sites.positions, axis=0)
+    size = min(8, 4000 / len(points))
+    ax.scatter(*points.T, s=size, color=GREY, alpha=0.35, lw=0, rasterized=True)
+    if len(ends):
+        ax.add_collection3d(Line3DCollection(ends, colors=colours, linewidths=widths))
+    ax.plot(*cube.positions_.T, **_INPUT, zorder=5)
+    hints = ("", "", "")
+    if cube.layout_.sites.frame != "none":
+        hints = ("\nleft to right", "\nback to front", "")
+    ax.set(**{f"{a}label": f"{a} (mm){hint}" for a, hint in zip("xyz", hints, strict=True)})
+    for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
+        axis.set_pane_color("white")
+        axis.label.set_size("small")
+    ax.locator_params(nbins=4)
+    ax.grid(False)
+    ax.view_init(elev=25, azim=-55)
+    ax.set_box_aspect(np.ptp(points, axis=0) + cube.neurons_.spacing, zoom=0.92)
+    _finish_links(ax, len(ends), since, entries)
+    return figure
+
+
+def _on_outlines(model: Any, ax: Any) -> tuple[Figure, Axes, list[View]]:
+    sites = cube_of(model).layout_.sites
+    figure, (ax,) = panels(ax, _SIZE)
+    return figure, ax, draw_views(ax, sites)
+
+
+def _draw_lines(ax: Axes, view: View, ends: np.ndarray, colours: Any, widths: np.ndarray) -> None:
+    shown = view.shows(ends.mean(axis=1))
+    lines = list(view.project(ends[shown]))
+    ax.add_collection(
+        LineCollection(lines, colors=colours[shown], linewidths=widths[shown], capstyle="round")
+    )
+
+
+def _draw_dots(ax: Axes, view: View, space: Space, colours: np.ndarray) -> None:
+    """A dot for each place, the nearest on top, so that a dense cube shows its surface."""
+    order = np.argsort(view.nearness(space.positions))
+    order = order[view.shows(space.positions[order])]
+    size = min(40, 60 * (len(space) / 1500) ** (-2 / 3))
+    x, y = view.project(space.positions[order]).T
+    ax.scatter(x, y, s=size, c=colours[order], ec=GREY, lw=size / 200, rasterized=len(x) > 500)
+
+
+def _name_channels(ax: Axes, view: View, names: Any, points: np.ndarray) -> None:
+    """Name the channels nearest to the viewer first, and leave out those that would overlap."""
+    taken = np.empty((0, 2))
+    room = np.ptp(ax.get_xlim()) * np.array([0.008 * max(map(len, names)) + 0.004, 0.016])
+    for channel in np.argsort(-view.nearness(points))[:_MOST_NAMED]:
+        place = view.project(points[channel])
+        if view.shows(points[channel]) and (np.abs(taken - place) > room).any(axis=1).all():
+            taken = np.vstack([taken, place])
+            name = plain(names[channel], 12)
+            ax.text(*place, name, size="xx-small", ha="center", va="center", path_effects=_HALO)
+
+
+def plot_connections(model: Any, n: int = 300, since: Any = None, ax: Any = None) -> Figure:
+    """What `plot_cube` shows, on outlines of the brain from the left, from above and the right."""
+    ends, colours, widths, entries = _links(model, n, since)
+    figure, ax, views = _on_outlines(model, ax)
+    inputs = cube_of(model).positions_
+    for view in views:
+        _draw_lines(ax, view, ends, colours, widths)
+        ax.plot(*view.project(inputs[view.shows(inputs)]).T, **_INPUT)  # type: ignore[arg-type]
+    _finish_links(ax, len(ends), since, entries)
+    return figure
+
+
+def plot_map(
+    model: Any, values: ArrayLike, label: str = "Firing rate (Hz)", ax: Any = None
+) -> Figure:
+    """A value for each recorded neuron or each site, such as `activation`, on the brain.
+
+    Values at one place are averaged. If any is negative, the colours diverge from 0.
+    """
+    space, means = by_place(model, values)
+    if means.ndim != 1:
+        raise ValueError(f"values must be one number per neuron, not shape {np.shape(values)}.")
+    figure, ax, views = _on_outlines(model, ax)
+    scale = colour_scale(means)
+    for view in views:
+        _draw_dots(ax, view, space, scale.to_rgba(means))
+    colour_bar([ax], scale, plain(label, 80), shrink=0.7)
+    return figure
+
+
+def _channel_colours(points: np.ndarray) -> np.ndarray:
+    """For each channel the colour that lies farthest from it so far, so that neighbours differ."""
+    colours, chosen = PALETTE[:-1], np.full(len(points), -1)
+    ranks = np.arange(min(len(points), 24)) + 1
+    for channel, nearest in enumerate(KDTree(points).query(points, k=ranks)[1]):
+        near = [*chosen[nearest], *range(len(colours))]
+        chosen[channel] = max(range(len(colours)), key=near.index)
+    return np.array([*np.array(colours)[chosen], "#FFFFFF"])
+
+
+def plot_clusters(model: Any, graph: CubeGraph | None = None, ax: Any = None) -> Figure:
+    """The `input_clusters` of a graph, by default the weights. A neuron in none is white."""
+    graph = weight_graph(model) if graph is None else graph
+    anatomy, inputs = anatomy_of(model), graph.positions[: len(graph.ch_names)]
+    colours = _channel_colours(inputs)[input_clusters(graph)[graph.node_of_site]]
+    figure, ax, views = _on_outlines(model, ax)
+    for view in views:
+        _draw_dots(ax, view, anatomy.sites, colours)
+        _name_channels(ax, view, graph.ch_names, inputs)
+    ax.set_title("Neurons by the input whose cluster they join", size="medium")
+    return figure
+
+
+def plot_routes(model: Any, routes: pd.DataFrame, ax: Any = None) -> Figure:
+    """The steps of `gradient_routes` or `routes_from`, coloured by level; wider for more amount."""
+    graph = weight_graph(model)
+    routes = routes[::-1]
+    ends = graph.positions[np.column_stack([routes["sender"], routes.index])]
+    levels = routes["level"].to_numpy()
+    amounts = np.asarray(routes.get("amount", np.full(len(routes), 0.5)))
+    widths = 0.3 + (1.7 * amounts / amounts.max(initial=1e-300) if "amount" in routes else amounts)
+    used = np.flatnonzero(np.isin(graph.ch_names, routes["input"]))
+    figure, ax, views = _on_outlines(model, ax)
+    colours = np.array(PALETTE)[levels.clip(max=5) - 1]
+    for view in views:
+        _draw_lines(ax, view, ends, colours, widths)
+        if len(used):
+            _name_channels(ax, view, np.array(graph.ch_names)[used], graph.positions[used])
+    names = ("1 step", "2 steps", "3 steps", "4 steps", "5 or more")
+    entries = {
+        names[i]: Line2D([], [], color=PALETTE[i]) for i in np.unique(levels.clip(max=5) - 1)
+    }
+    if not entries:
+        note(ax, "No route leads from an input")
+        return figure
+    legend(ax, entries, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=5)
+    ax.set_title("Routes, by steps from the input", size="medium")
+    return figure

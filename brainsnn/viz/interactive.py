@@ -1,0 +1,107 @@
+"""The cube at work, in a 3-D view that turns and has a time slider."""
+
+from __future__ import annotations
+
+from html import escape
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ..analysis import by_place, strongest_synapses
+from ..analysis.models import anatomy_of, cube_of, records, start_of
+from ..engine import bin_edges
+from .canvas import BLUE, GREY, INK, VERMILION
+
+
+def _xyz(points: np.ndarray) -> dict[str, np.ndarray]:
+    return dict(zip("xyz", points.T.astype(np.float32), strict=True))
+
+
+def view_cube(model: Any, X: Any, n_bins: int = 20, n: int = 150, subjects: Any = None) -> Any:
+    """The mean firing rate at each place over these trials, with a slider through ``n_bins``.
+
+    ``X`` is trials or their record. The inputs and the ``n`` strongest synapses can be switched on
+    and off in the legend. It needs the extra "interactive".
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        ``write_html(path)`` saves it as a page that works offline.
+    """
+    try:
+        import plotly.graph_objects as go
+    except ImportError as error:
+        raise ImportError(
+            "view_cube needs plotly: install brainsnn with its extra 'interactive'."
+        ) from error
+    cube, anatomy = cube_of(model), anatomy_of(model)
+    counts, n_trials = 0, 0
+    for record in records(model, X, subjects):
+        edges = bin_edges(record.n_steps, min(n_bins, record.n_steps))
+        counts, n_trials = counts + record.binned(edges).sum(axis=0), n_trials + len(record)
+    space, rates = by_place(model, counts / (n_trials * np.diff(edges) * record.dt))
+    times, rates = start_of(model) + edges * record.dt, rates.T.astype(np.float32)
+    low, high = float(rates.min()), float(rates.max()) or 1.0
+    largest = min(16, 100 / np.cbrt(len(space)))
+
+    def marker(rate: np.ndarray) -> dict[str, Any]:
+        return {"color": rate, "size": largest * (0.35 + 0.65 * (rate - low) / (high - low or 1))}
+
+    bar = {"title": {"text": "Firing rate (Hz)", "side": "right"}, "len": 0.6, "thickness": 12}
+    scale = {"colorscale": "Viridis", "cmin": low, "cmax": high, "colorbar": bar}
+    traces = [
+        go.Scatter3d(
+            **_xyz(space.positions),
+            mode="markers",
+            name="neurons",
+            marker=marker(rates[0]) | scale | {"line": {"width": 0}, "opacity": 0.9},
+            text=[escape(name) for name in space.areas("gyrus")],
+            hovertemplate="%{text}<br>%{marker.color:.1f} Hz<extra></extra>",
+        ),
+        go.Scatter3d(
+            **_xyz(cube.positions_),
+            mode="markers+text",
+            name="inputs",
+            marker={"size": 2, "color": INK},
+            text=[escape(name, quote=False) for name in anatomy.ch_names],
+            textfont={"size": 10, "color": INK},
+            hoverinfo="text",
+        ),
+    ]
+    synapses = strongest_synapses(model, n)
+    for name, sign, colour in (("excitatory", 1, VERMILION), ("inhibitory", -1, BLUE)):
+        own = synapses[np.sign(synapses["weight"]) == sign]
+        ends = cube.neurons_.positions[own[["pre", "post"]].to_numpy()]
+        path = np.pad(ends, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 3)
+        line = {"color": colour, "width": 2}
+        traces.append(
+            go.Scatter3d(**_xyz(path), mode="lines", name=name, line=line, hoverinfo="skip")
+        )
+
+    names = [f"{a:.3g} to {b:.3g} s" for a, b in pairwise(times)]
+    frames = [
+        go.Frame(name=str(index), data=[go.Scatter3d(marker=marker(rate))], traces=[0])
+        for index, rate in enumerate(rates)
+    ]
+    jump = {"mode": "immediate", "frame": {"duration": 0, "redraw": True}}
+    steps = [
+        {"label": name, "method": "animate", "args": [[str(index)], jump]}
+        for index, name in enumerate(names)
+    ]
+    hints = ("", "", "") if space.frame == "none" else (", left to right", ", back to front", "")
+    scene = {
+        f"{axis}axis": {"title": {"text": f"{axis} (mm){hint}"}, "color": GREY}
+        for axis, hint in zip("xyz", hints, strict=True)
+    }
+    camera = {"eye": {"x": 0.9, "y": -1.6, "z": 1.1}}
+    layout = {
+        "template": "plotly_white",
+        "height": 650,
+        "margin": {"l": 30, "r": 0, "t": 30, "b": 0},
+        "legend": {"orientation": "h", "y": 1.02, "itemsizing": "constant"},
+        "scene": scene | {"aspectmode": "data", "camera": camera},
+        "uirevision": "keep the camera while the slider moves",
+        "sliders": [{"steps": steps, "currentvalue": {"prefix": "Time from the event: "}}],
+    }
+    return go.Figure(traces, layout, frames)

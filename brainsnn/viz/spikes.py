@@ -1,0 +1,258 @@
+"""One trial in time: its encoding, the cube's raster and membrane potentials."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from scipy.stats import norm
+
+from .. import engine
+from ..analysis.models import (
+    anatomy_of,
+    channel_index,
+    cube_of,
+    encoded,
+    n_relays,
+    records,
+    start_of,
+)
+from ..encoding import BandEncoder, split_signs
+from ..engine import SpikeRecord
+from ..estimators.people import as_ids
+from ..trials import as_trials
+from .canvas import (
+    BLUE,
+    FAINT,
+    GREY,
+    INK,
+    PALETTE,
+    TIME,
+    VERMILION,
+    WIDTH,
+    legend,
+    panels,
+    plain,
+)
+
+_SIDES = {"left": BLUE, "midline": GREY, "right": VERMILION}
+_MOST_TRACES = 16
+
+
+def one_trial(X: Any, trial: int) -> Any:
+    """That trial alone, of trials, encoded spikes or a record."""
+    X = X if isinstance(X, SpikeRecord | np.ndarray) else as_trials(X)
+    if not -len(X) <= trial < len(X):
+        raise ValueError(f"There is no trial {trial} among these {len(X)}.")
+    return X[[trial]]
+
+
+def area_order(name: str) -> tuple[int, str]:
+    """A key that sorts areas by side, left first."""
+    side = name.partition(" ")[0]
+    return list(_SIDES).index(side) if side in _SIDES else 0, name
+
+
+def plot_raster(
+    model: Any,
+    X: Any,
+    trial: int = 0,
+    level: str = "lobe",
+    subject: Any = None,
+    per_area: int = 30,
+    ax: Any = None,
+) -> Figure:
+    """The spikes of one trial, in a band for each area at an atlas ``level``.
+
+    ``X`` is trials or their record. Each band shows an even sample of at most ``per_area`` neurons,
+    and the area's number of neurons stands beside it. Of a `BandCube`, ON neurons lie above OFF.
+    """
+    if per_area < 1:
+        raise ValueError(f"per_area must be at least 1, not {per_area!r}.")
+    record = next(records(model, one_trial(X, trial), subject))
+    site = cube_of(model).layout_.site_of_neuron
+    areas = sorted(anatomy_of(model).areas(level, None), key=lambda area: area_order(area.name))
+    figure, (ax,) = panels(ax, (WIDTH, min(1.2 + 0.3 * len(areas), 14)))
+    steps, neurons = record.events(0)
+    times, sizes = start_of(model) + steps * record.dt, []
+    for row, area in enumerate(areas):
+        members = np.flatnonzero(np.isin(site, area.members))
+        n_shown = min(per_area, len(members))
+        heights = np.full(len(site), np.nan)
+        places = np.arange(n_shown)
+        heights[members[places * len(members) // n_shown]] = (
+            row - 0.44 + 0.88 * (places + 0.5) / n_shown
+        )
+        shown = np.isfinite(heights[neurons])
+        colour = _SIDES.get(area.side, PALETTE[row % 2])
+        ax.plot(
+            times[shown], heights[neurons[shown]], "s", ms=0.9, mew=0, color=colour, rasterized=True
+        )
+        ax.axhline(row + 0.5, color=FAINT, lw=0.5)
+        sizes.append(f"{len(members):,}")
+    ax.set_yticks(range(len(areas)), [plain(area.name) for area in areas])
+    ax.set(xlabel=TIME, ylim=(len(areas) - 0.5, -0.5))
+    ax.set_xlim(start_of(model), start_of(model) + record.n_steps * record.dt)
+    counts = ax.secondary_yaxis("right")
+    counts.set_yticks(range(len(areas)), sizes)
+    counts.set_ylabel(f"Neurons (up to {per_area} are drawn)", size="small", color=GREY)
+    counts.tick_params(length=0, labelsize="x-small", colors=GREY)
+    counts.spines[:].set_visible(False)
+    return figure
+
+
+def _neuron_name(model: Any, neuron: int) -> str:
+    cube, anatomy = cube_of(model), anatomy_of(model)
+    layout = cube.layout_
+    site = layout.site_of_neuron[neuron]
+    area = next(area.name for area in anatomy.areas("gyrus", None) if site in area.members)
+    name = f"Neuron {neuron}, {plain(area)}"
+    if not layout.n_bands:
+        return name
+    is_off, band = divmod(neuron // len(layout.sites), layout.n_bands)
+    name += ", OFF" if is_off else ", ON"
+    bands = getattr(model, "bands_", None)
+    return name if bands is None else f"{name}, {_band_name(bands[band])}"
+
+
+def _band_name(edges: np.ndarray) -> str:
+    return "{:.2g}–{:.2g} Hz".format(*edges)
+
+
+def _typical_neurons(model: Any, spikes: np.ndarray) -> np.ndarray:
+    """Three that fire, from rarely to often."""
+    cube = cube_of(model)
+    counts = cube.run(spikes).counts()[0, n_relays(cube) :]
+    ranked = np.argsort(counts, kind="stable")[-max(np.count_nonzero(counts), 1) :]
+    return n_relays(cube) + ranked[(np.array([0.1, 0.5, 0.9]) * len(ranked)).astype(int)]
+
+
+def plot_membrane(
+    model: Any,
+    X: Any,
+    neurons: Sequence[int] | None = None,
+    trial: int = 0,
+    subject: Any = None,
+    ax: Any = None,
+) -> Figure:
+    """The potential ``v`` at the start of each step, with spikes and threshold: one axes a neuron.
+
+    ``neurons`` are numbered as in a record; by default three, which fire from rarely to often.
+    """
+    from brian2 import get_unit, is_dimensionless
+
+    cube, spikes = cube_of(model), next(encoded(model, one_trial(X, trial), subject))
+    chosen = _typical_neurons(model, spikes) if neurons is None else np.atleast_1d(neurons)
+    in_group = chosen - n_relays(cube)
+    if not (
+        0 < len(chosen) <= _MOST_TRACES and np.isin(in_group, np.arange(len(cube.neurons_))).all()
+    ):
+        raise ValueError(
+            f"neurons must be 1 to {_MOST_TRACES} numbers from {n_relays(cube)} to "
+            f"{n_relays(cube) + len(cube.neurons_) - 1}, not {neurons!r}. Inputs have no potential."
+        )
+    parts, lines = cube.to_brian2(), split_signs(spikes)
+    simulator = engine.Simulator(parts.network, parts.source, parts.neurons, states={"v": in_group})
+    record = simulator.run(lines, seed=cube._seeds(lines))
+    potentials, wiring = record.states["v"][0], cube.blueprint_
+    unit = "" if is_dimensionless(potentials) else f" ({get_unit(potentials.dim)})"
+    threshold = wiring.per_neuron.get("v_threshold", wiring.constants.get("v_threshold", np.nan))
+    thresholds = np.broadcast_to(np.asarray(threshold), len(cube.neurons_))
+    times = start_of(model) + np.arange(record.n_steps) * record.dt
+    steps, senders = record.events(0)
+
+    figure, axes = panels(ax, (WIDTH, 0.9 + 1.2 * len(chosen)), len(chosen), sharex=True)
+    for ax, neuron, index, v in zip(axes, chosen, in_group, np.asarray(potentials), strict=True):
+        fired = times[steps[senders == index]]
+        entries = {
+            "potential": ax.plot(times, v, color=BLUE, lw=0.9)[0],
+            "threshold": ax.axhline(thresholds[index], color=GREY, lw=0.8, ls="--"),
+            "spike": ax.plot(
+                fired,
+                np.full(len(fired), 0.94),
+                "|",
+                ms=6,
+                color=INK,
+                transform=ax.get_xaxis_transform(),
+            )[0],
+        }
+        ax.margins(x=0, y=0.2)
+        ax.set_title(_neuron_name(model, neuron), loc="left", size="small")
+        ax.set_ylabel(f"v{unit}")
+    if np.isnan(thresholds).all():
+        del entries["threshold"]
+    legend(
+        axes[0],
+        entries,
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=3,
+        borderpad=0,
+        columnspacing=1,
+        handlelength=1.2,
+    )
+    axes[-1].set_xlabel(TIME)
+    return figure
+
+
+def _spike_rows(ax: Axes, times: np.ndarray, spikes: np.ndarray) -> None:
+    for sign, colour in ((1, VERMILION), (-1, BLUE)):
+        ax.vlines(times[spikes == sign], 0, sign, color=colour, lw=0.8)
+    ax.set(ylim=(-1.2, 1.2), ylabel="Spikes")
+    ax.set_yticks([-1, 1], ["−1", "+1"])
+
+
+def plot_encoding(
+    model: Any,
+    X: Any,
+    channel: str | int = 0,
+    trial: int = 0,
+    band: int = 0,
+    subject: Any = None,
+    ax: Any = None,
+) -> Figure:
+    """A signal with what its spikes reconstruct, and below it the spikes: two axes.
+
+    ``model`` is a fitted model or encoder. Of a `BandEncoder` it shows one whitened ``band``, and a
+    spike stands for the mean of a normal signal beyond the encoder's level.
+    """
+    encoder, trials = model, as_trials(one_trial(X, trial))
+    if hasattr(model, "people_"):
+        encoder = model.people_.encoder(model.people_.viewpoint(as_ids(subject, 1)[0]))
+        trials = model.window_.conform(trials)
+    if not hasattr(encoder, "inverse_transform") and not isinstance(encoder, BandEncoder):
+        raise TypeError(f"Expected a fitted model or an encoder of signals, not {model!r}.")
+    names = trials.ch_names or [f"channel {i}" for i in range(trials.shape[1])]
+    row, spikes = channel_index(names, channel), encoder.transform(trials.X)
+    title = plain(names[row])
+    if isinstance(encoder, BandEncoder):
+        bands = encoder.filter_bank_.bands_
+        if not 0 <= band < len(bands):
+            raise ValueError(f"band must be from 0 to {len(bands) - 1}, not {band!r}.")
+        signal, train = encoder.signals(trials.X[0])[band, row], spikes[0, band * len(names) + row]
+        rebuilt = train * norm.pdf(encoder.level) / norm.sf(encoder.level)
+        title, unit = f"{title}, {_band_name(bands[band])}, whitened", "standard deviations"
+    else:
+        signal, train = trials.X[0, row], spikes[0, row]
+        rebuilt = encoder.inverse_transform(spikes)[0, row]
+        rebuilt, unit = (
+            rebuilt + np.mean(signal - rebuilt),
+            "unit of the data",
+        )  # no offset is coded
+    duration = trials.shape[2] / (trials.sfreq or 1)
+    times = trials.tmin + np.arange(len(signal)) * duration / len(signal)
+
+    figure, (top, bottom) = panels(ax, (WIDTH, 3.2), 2, sharex=True, height_ratios=[3, 1])
+    entries = {
+        "signal": top.plot(times, signal, color=INK, lw=0.9)[0],
+        "reconstruction": top.step(times, rebuilt, where="mid", color=PALETTE[2], lw=1)[0],
+    }
+    legend(top, entries, loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderpad=0)
+    top.set_title(title, size="medium")
+    top.set_ylabel(f"Amplitude\n({unit})")
+    _spike_rows(bottom, times, train)
+    bottom.set(xlabel=TIME if trials.sfreq else "Sample", xlim=(times[0], trials.tmin + duration))
+    return figure

@@ -8,3 +8,4 @@ from .trials import Trials as Trials
 
 __version__: str
 from .estimators.storage import load as load
+from .live import LiveDecoder as LiveDecoder

@@ -45,6 +45,8 @@ class Trials:
         The neuron coordinates of a NeuCube folder.
     montage : mne.channels.DigMontage or None
         The montage of the ``mne.Epochs`` that the trials were made from.
+    reading : dict or None
+        The options of `read_trials` that made them, which a model keeps for its predictions.
     """
 
     X: np.ndarray
@@ -61,6 +63,7 @@ class Trials:
     own_positions: bool = False
     coordinates: np.ndarray | None = None
     montage: Any = None
+    reading: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
         self.X = _three_dimensional(self.X)

@@ -16,7 +16,8 @@ from .models import Neuron, Plasticity
 from .wiring import Projection, small_world
 
 _LISTENS_TO = 8  # channels at most
-_FALL_OFF = 0.6  # the length over which input weights fall by e, in spacings of the channels
+_FALL_OFF = 0.6  # the length over which input weights fall by e, in spacings of the channels,
+_WIDEST_FALL_OFF = 25.0  # or in mm if that is less: channels far apart see different things
 _WEAKEST = 0.1  # of a neuron's strongest input weight; weaker synapses would only cost time
 _LESSON_STEPS = 6_000  # thresholds settle within this many steps of a stage
 _USUAL_STEP = 1 / 128  # seconds
@@ -140,7 +141,8 @@ def _drive(sites: np.ndarray, channels: np.ndarray, least_spacing: float) -> np.
     """Input weights (n_sites, n_channels) that fall off with distance; each row has length 1."""
     ranks = np.arange(min(_LISTENS_TO, len(channels))) + 1
     distance, nearest = KDTree(channels).query(sites, k=ranks)
-    w = np.exp((distance[:, :1] - distance) / (_FALL_OFF * _spacing(channels, least_spacing)))
+    fall_off = min(_FALL_OFF * _spacing(channels, least_spacing), _WIDEST_FALL_OFF)
+    w = np.exp((distance[:, :1] - distance) / fall_off)
     w[w < _WEAKEST] = 0
     drive = np.zeros((len(sites), len(channels)))
     np.put_along_axis(drive, nearest, w / np.linalg.norm(w, axis=1, keepdims=True), axis=1)

@@ -20,6 +20,7 @@ from ..engine import SpikeRecord
 from ..parts import Composite
 from ..space import box, place_by_similarity
 from ..trials import Trials, as_trials
+from .alignment import Alignment
 from .people import People, as_ids, by_id
 from .window import Window
 
@@ -56,6 +57,8 @@ class NeuCube(Composite):
     ----------
     window_ : Window
         The channels, rate and times that the model expects.
+    reading_ : dict or None
+        The options with which `read_trials` read the first training trials.
     people_ : People
     cube_ : BandCube, Cube or NoCube
     readout_ : Readout
@@ -126,6 +129,7 @@ class NeuCube(Composite):
         """Set up everything that the first stage fixes. Returns its trials and their alignments."""
         given = as_trials(X)
         self.window_ = Window.of(given, self.ch_names, self.sfreq, self.tmin, self.duration)
+        self.reading_ = given.reading
         trials = self.window_.conform(given)
         _, self.n_features_in_, n_times = trials.shape
         if n_times > _LONGEST or self.n_features_in_ > _MOST_CHANNELS:
@@ -155,22 +159,22 @@ class NeuCube(Composite):
         self.cube_ = cube.build(positions, rate, spikes.shape[1] // self.n_features_in_)
         return trials, alignments
 
-    def _fit_encoder(self, trials: Trials, which: Any = slice(None)) -> Any:
-        return clone(self._part("encoder")).fit(_take(trials, which))
+    def _align(self, trials: Trials, which: Any = slice(None)) -> Alignment:
+        return Alignment.fit(self._part("encoder"), _take(trials, which))
 
     def _enrol(self, trials: Trials, ids: list[str | None]) -> np.ndarray:
         alignments = np.empty(len(trials), int)
         groups = by_id(ids) if self.people_.separate else {None: slice(None)}
         for subject, own in groups.items():
-            fit = partial(self._fit_encoder, trials, own)
+            fit = partial(self._align, trials, own)
             self.people_, alignments[own] = self.people_.enrol(subject, fit)
         return alignments
 
     def _encode(self, trials: Trials, alignments: np.ndarray, which: np.ndarray) -> np.ndarray:
         """The spikes of the trials ``which``, each by the encoder of its alignment."""
         runs = np.split(which, np.flatnonzero(np.diff(alignments[which])) + 1)
-        encoders = self.people_.encoders
-        return np.concatenate([encoders[alignments[r[0]]].transform(trials.X[r]) for r in runs])
+        known = self.people_.alignments
+        return np.concatenate([known[alignments[r[0]]].encode(trials.X[r]) for r in runs])
 
     def _chunks(self, which: np.ndarray) -> list[np.ndarray]:
         size = max(2, _CHUNK_STEPS // self.n_steps_ // 8 * 8)
@@ -193,8 +197,8 @@ class NeuCube(Composite):
         viewpoints = [self.people_.viewpoint(subject) for subject in groups]
         results = []
         for viewpoint, own in zip(viewpoints, groups.values(), strict=True):
-            encoder = self.people_.encoder(viewpoint)
-            spikes = (encoder.transform(trials.X[chunk]) for chunk in self._chunks(own))
+            alignment = self.people_.alignment(viewpoint)
+            spikes = (alignment.encode(trials.X[chunk]) for chunk in self._chunks(own))
             results.append(respond(viewpoint, spikes))
         return results, np.argsort(np.concatenate(list(groups.values())))
 

@@ -16,7 +16,6 @@ from ..trials import as_trials, list_names
 from .base import NeuCube
 from .decoder import Decoder
 from .people import as_ids
-from .seen import Seen
 
 if TYPE_CHECKING:
     from ..rules import Activity, RuleSet
@@ -105,7 +104,6 @@ class NeuCubeClassifier(ClassifierMixin, Decoder):
                 "For numbers, use NeuCubeRegressor."
             )
         self._learn_stage(trials, y, ids)
-        self.seen_: Seen = getattr(self, "seen_", Seen()).add(self.window_.conform(trials).X)
 
     def predict_proba(self, X: Any, subjects: Any = None) -> np.ndarray:
         """The probability of each of ``classes_``, (n_trials, n_classes).

@@ -13,6 +13,7 @@ from ..readout import Readout, Viewpoint
 from ..trials import Trials, as_trials
 from .base import NeuCube
 from .people import as_ids, by_id
+from .seen import Seen
 
 _PROBE_TRIALS = 8  # enough to see how a stage of learning shifted the cube's response
 
@@ -69,6 +70,7 @@ class Decoder(NeuCube):
         if probe is not None and before is not None:
             self.readout_.follow(before, self._rows([probe]))
         self.readout_.learn(rows, y, alignments)
+        self.seen_: Seen = (Seen() if first else self.seen_).add(trials.X)
 
     def _rows(self, chunks: Iterable[np.ndarray]) -> np.ndarray:
         records = (self.cube_.run(spikes, self.n_jobs, self.readout_.bins) for spikes in chunks)
@@ -98,8 +100,7 @@ class Decoder(NeuCube):
         trials, subject = self.window_.conform(X), as_ids(subject, 1)[0]
         if self.people_.separate:
             with self._draft() as draft:
-                encoder = draft._fit_encoder(trials)
-                draft.people_, alignment = draft.people_.adapt(subject, encoder)
+                draft.people_, alignment = draft.people_.adapt(subject, draft._align(trials))
                 draft.readout_.observe(draft.read(trials), alignment)
         return self
 

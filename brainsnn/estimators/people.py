@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..encoding import BandEncoder
 from ..readout import POOLED, Viewpoint
 from ..trials import list_names
+from .alignment import Alignment
 
 
 def as_ids(subjects: Any, n_trials: int) -> list[str | None]:
@@ -43,11 +43,11 @@ def by_id(ids: list[str | None]) -> dict[str | None, np.ndarray]:
 
 @dataclass(frozen=True, eq=False)
 class People:
-    """A list of alignments, each a fitted encoder for one person or day.
+    """A list of alignments, each for one person or day.
 
     Attributes
     ----------
-    encoders : tuple
+    alignments : tuple of Alignment
     owners : tuple of str or None
         The id of each alignment. A person's latest alignment is the one in use.
     labelled : tuple of bool
@@ -60,7 +60,7 @@ class People:
         The alignment under which trials without an id were learned before any `adapt`.
     """
 
-    encoders: tuple[Any, ...] = ()
+    alignments: tuple[Alignment, ...] = ()
     owners: tuple[str | None, ...] = ()
     labelled: tuple[bool, ...] = ()
     separate: bool = True
@@ -72,16 +72,25 @@ class People:
         """The people known by name."""
         return list(dict.fromkeys(owner for owner in self.owners if owner is not None))
 
+    @property
+    def encoders(self) -> list[Any]:
+        """The fitted encoder of each alignment."""
+        return [alignment.encoder for alignment in self.alignments]
+
+    def encoder(self, viewpoint: Viewpoint) -> Any:
+        """The fitted encoder of a viewpoint."""
+        return self.alignment(viewpoint).encoder
+
     def _alignments_of(self, subject: str) -> tuple[int, ...]:
         return tuple(i for i, owner in enumerate(self.owners) if owner == subject)
 
-    def _with(self, index: int, encoder: Any, owner: str | None, labelled: bool) -> People:
+    def _with(self, index: int, alignment: Alignment, owner: str | None, labelled: bool) -> People:
         def put(items: tuple, item: Any) -> tuple:
             return (*items[:index], item, *items[index + 1 :])
 
         return replace(
             self,
-            encoders=put(self.encoders, encoder),
+            alignments=put(self.alignments, alignment),
             owners=put(self.owners, owner),
             labelled=put(self.labelled, labelled),
         )
@@ -103,16 +112,16 @@ class People:
             )
         return Viewpoint(own[-1], own)
 
-    def encoder(self, viewpoint: Viewpoint) -> Any:
-        """The fitted encoder of a viewpoint."""
+    def alignment(self, viewpoint: Viewpoint) -> Alignment:
+        """The alignment of a viewpoint."""
         if viewpoint.alignment is not None:
-            return self.encoders[viewpoint.alignment]
-        pairs = zip(self.encoders, self.labelled, strict=True)
-        return BandEncoder.pooled([encoder for encoder, labelled in pairs if labelled])
+            return self.alignments[viewpoint.alignment]
+        pairs = zip(self.alignments, self.labelled, strict=True)
+        return Alignment.pooled([alignment for alignment, labelled in pairs if labelled])
 
-    def enrol(self, subject: str | None, fit: Callable[[], Any]) -> tuple[People, int]:
+    def enrol(self, subject: str | None, fit: Callable[[], Alignment]) -> tuple[People, int]:
         """The alignment under which to learn a person's labelled trials; a new one if need be."""
-        new = len(self.encoders)
+        new = len(self.alignments)
         if not new or (self.separate and subject is not None and subject not in self.owners):
             grown = self._with(new, fit(), subject if self.separate else None, True)
             return replace(grown, unnamed=new if subject is None else self.unnamed), new
@@ -120,12 +129,12 @@ class People:
         if index is None and self.labelled.count(True) == 1:
             index = self.labelled.index(True)
         if index is None:
-            return replace(self._with(new, self.encoder(POOLED), None, True), unnamed=new), new
-        return self._with(index, self.encoders[index], self.owners[index], True), index
+            return replace(self._with(new, self.alignment(POOLED), None, True), unnamed=new), new
+        return self._with(index, self.alignments[index], self.owners[index], True), index
 
-    def adapt(self, subject: str | None, encoder: Any) -> tuple[People, int]:
+    def adapt(self, subject: str | None, alignment: Alignment) -> tuple[People, int]:
         """With a new alignment, which takes the place of that id's last if no labels came with it."""
         index = max((i for i, owner in enumerate(self.owners) if owner == subject), default=None)
         if index is None or self.labelled[index]:
-            index = len(self.encoders)
-        return replace(self._with(index, encoder, subject, False), adapted=index), index
+            index = len(self.alignments)
+        return replace(self._with(index, alignment, subject, False), adapted=index), index

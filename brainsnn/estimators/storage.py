@@ -18,6 +18,7 @@ from ..files import atomic_write
 from ..readout import evidence, memory, views
 from ..space import Space
 from . import NeuCube, NeuCubeClassifier, NeuCubeRegressor, NeuCubeTransformer
+from .alignment import Alignment
 from .people import People
 from .seen import Seen
 from .window import Window
@@ -33,6 +34,7 @@ _TYPES: dict[str, Any] = {
     kind.__name__: kind
     for kind in (
         *(NeuCubeClassifier, NeuCubeRegressor, NeuCubeTransformer, People, Seen, Window, Space),
+        Alignment,
         *(encoding.TBR, encoding.StepForward, encoding.MovingWindow, encoding.BSA),
         *(encoding.BandEncoder, encoding.FilterBank, encoding.Whitener),
         *(cube.Cube, cube.BandCube, cube.NoCube, cube.Blueprint, cube.Layout, cube.Projection),

@@ -9,7 +9,8 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.special import logsumexp, softmax
 
-from .views import Metric, Views
+from .memory import Memory
+from .views import Metric, Noise, View, Views
 
 N_FOLDS = 16
 _SEPARATIONS = np.geomspace(0.02, 50, 400)  # the prior on d' is even over these
@@ -29,7 +30,9 @@ def view_gains(separations: np.ndarray, error: float, correlation: np.ndarray) -
     likelihood = -0.5 * ((separations[:, None] - _SEPARATIONS) / error) ** 2
     believed = softmax(likelihood, axis=1) @ _SEPARATIONS
     root = np.linalg.cholesky((1 - _ALIKE) * correlation + _ALIKE * np.eye(len(correlation)))
-    return nnls(root.T, np.linalg.solve(root, believed))[0]
+    mix = nnls(root.T, np.linalg.solve(root, believed))[0]
+    # The size of the odds must reckon with the full correlation, or like views would count twice.
+    return mix * (mix @ believed) / max(mix @ correlation @ mix, (1 - _ALIKE) * mix @ mix)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,20 +50,19 @@ class Evidence:
     middles: np.ndarray
 
     @staticmethod
-    def weigh(
-        sums: np.ndarray, counts: np.ndarray, views: Views, metrics: list[Metric]
-    ) -> Evidence:
-        """From the centred sums (n_classes, per_class, row size) of output neurons of ``counts``."""
+    def weigh(memory: Memory, baselines: np.ndarray, views: Views) -> Evidence:
+        """By holding out the k-th output neuron of every class, for each k in turn."""
+        sums, counts = memory.centred_sums(baselines), memory.counts.sum(axis=0)
         n_classes = len(counts)
-        gains = np.zeros((n_classes, n_classes, len(metrics)))
+        gains = np.zeros((n_classes, n_classes, len(views.views)))
         middles = np.zeros_like(gains)
         if n_classes < 2:
             return Evidence(gains, middles)
         sums, counts = _folded(sums, counts)
         scores = np.stack(
             [
-                _held_out_scores(view.table(sums), counts, metric)
-                for view, metric in zip(views.views, metrics, strict=True)
+                _held_out_scores(view, sums, counts, noise, memory.trials_per_person)
+                for view, noise in zip(views.views, memory.noise, strict=True)
             ],
             axis=-1,
         )
@@ -100,8 +102,11 @@ def _folded(sums: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarra
     )
 
 
-def _held_out_scores(sums: np.ndarray, counts: np.ndarray, metric: Metric) -> np.ndarray:
-    """The mean score of each class's k-th neuron for each class, by weights made without any k-th."""
+def _held_out_scores(
+    view: View, rows: np.ndarray, counts: np.ndarray, noise: Noise, trials_per_person: float
+) -> np.ndarray:
+    """Each neuron's mean score for each class, by weights in which its fold had no part."""
+    sums = view.table(rows)
     total, n = sums.sum(axis=1), counts.sum(axis=1)
     scores = np.zeros((*counts.shape, len(counts)))
     for k in range(counts.shape[1]):
@@ -109,7 +114,11 @@ def _held_out_scores(sums: np.ndarray, counts: np.ndarray, metric: Metric) -> np
         rest = total - sums[:, k] * spare[:, None, None]
         n_rest = (n - counts[:, k] * spare).astype(np.float32)
         effects = rest / n_rest[:, None, None] - rest.sum(axis=0) / n_rest.sum()
-        weights = class_weights(metric, effects)
+        # A metric that had seen the fold would hide its noise, and the view would seem too sure.
+        size = counts[:, k].clip(min=1)[:, None, None]
+        share = np.sqrt(counts[:, k] * spare * n_rest / n)[:, None, None]
+        seen = (share * (sums[:, k] / size - rest / n_rest[:, None, None])).astype(np.float32)
+        weights = class_weights(noise.add(seen, -1).metric(view, trials_per_person), effects)
         scores[:, k] = np.tensordot(sums[:, k], weights, ((1, 2), (1, 2)))
     return scores / counts.clip(min=1)[..., None]
 

@@ -17,7 +17,7 @@ from .evidence import N_FOLDS, Evidence, class_weights
 from .memory import Memory
 from .views import Metric, Noise, Views
 
-_OTHERS_WORTH = 30.0  # a person's own trials per class that count as much as everyone else's
+_OTHERS_WORTH = 20.0  # a person's own trials per class that count as much as everyone else's
 
 
 class _Resolved(Readout):
@@ -99,8 +99,7 @@ class TimeResolvedDeSNN(ClassReadout, _Resolved):
         self.memory_, self.classes_ = memory, memory.classes
         self.baselines_, self.effects_ = memory.effects()
         self.metrics_ = self._metrics(memory.noise, memory.trials_per_person)
-        sums, counts = memory.centred_sums(self.baselines_), memory.counts.sum(axis=0)
-        self.evidence_ = Evidence.weigh(sums, counts, self.views_, self.metrics_)
+        self.evidence_ = Evidence.weigh(memory, self.baselines_, self.views_)
         self.weights_ = self._weights(self.effects_)
         return self
 

@@ -5,14 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import lapack
 
 from ..cube import Layout
-from ..encoding.whitening import inverse_root
 from ..engine import SpikeRecord, bin_edges
 
 COARSE_BINS = 12
 POWER_BINS = 4
 _FINEST = 96
+_LEAST_RIDGE = 0.1  # neighbouring sites share most of their input, however many trials there are
+_NO_SCATTER = 1e-5  # what is left of a sum of squares after rounding
 _MOST_WHITENED = 512  # sites; the covariance of more would cost more than it gains
 
 
@@ -28,7 +30,7 @@ class View:
     shape : tuple of int
     column_ridge : float
         As a share of the noise in all columns: only patterns stronger than this are discounted.
-    focus : float
+    focus : int
         How much the strongest patterns in a difference of classes are preferred to weak ones.
     """
 
@@ -36,7 +38,7 @@ class View:
     start: int
     shape: tuple[int, int]
     column_ridge: float
-    focus: float
+    focus: int
 
     @property
     def span(self) -> slice:
@@ -72,10 +74,10 @@ class Views:
         n_sites = n_neurons // max(1, 2 * n_bands)
         n_fine = max(1, min(_FINEST, n_steps // 2)) if n_bands else min(POWER_BINS, n_steps)
         coarse, power = (bin_edges(n_fine, min(n, n_fine)) for n in (COARSE_BINS, POWER_BINS))
-        waves = [("wave", n_fine, 1 / 32, 1.0), ("slow wave", len(coarse) - 1, 1 / 32, 1.0)]
+        waves = [("wave", n_fine, 1 / 16, 2), ("slow wave", len(coarse) - 1, 1 / 16, 2)]
         powers = [
-            ("power in time", max(1, n_bands) * (len(power) - 1), 1 / 4, 0.5),
-            ("power", max(1, n_bands), 1 / 4, 0.5),
+            ("power in time", max(1, n_bands) * (len(power) - 1), 1 / 4, 1),
+            ("power", max(1, n_bands), 1 / 4, 1),
         ]
         views: list[View] = []
         for name, n_columns, ridge, focus in (waves if n_bands else []) + powers:
@@ -132,23 +134,28 @@ class Noise:
         sites = np.zeros((n_sites, n_sites)) if n_sites <= _MOST_WHITENED else None
         return Noise(sites, np.zeros((n_columns, n_columns)))
 
-    def add(self, residuals: np.ndarray) -> Noise:
-        """With further deviations from the class means, (n, n_sites, n_columns)."""
+    def add(self, residuals: np.ndarray, sign: int = 1) -> Noise:
+        """With further deviations from the class means, (n, n_sites, n_columns); with -1, without."""
         flat = residuals.reshape(-1, residuals.shape[2])
+        columns = self.columns + sign * (flat.T @ flat)
         if self.sites is None:
-            return Noise(None, self.columns + flat.T @ flat)
+            return Noise(None, columns)
         wide = residuals.transpose(1, 0, 2).reshape(len(self.sites), -1)
-        return Noise(self.sites + wide @ wide.T, self.columns + flat.T @ flat)
+        return Noise(self.sites + sign * (wide @ wide.T), columns)
 
     def metric(self, view: View, trials_per_person: float) -> Metric:
         """The metric that discounts this noise, as far as so many trials can tell it."""
         n_sites, n_columns = view.shape
-        sites = None if self.sites is None else _unit(self.sites, n_sites / trials_per_person)
-        return Metric(sites, _unit(self.columns, view.column_ridge * n_columns), view.focus)
+        ridge = _LEAST_RIDGE + n_sites / trials_per_person
+        sites = None if self.sites is None else _whitening(self.sites, ridge)
+        return Metric(sites, _whitening(self.columns, view.column_ridge * n_columns), view.focus)
 
 
-def _unit(scatter: np.ndarray, ridge: float) -> np.ndarray:
-    return inverse_root(scatter / (scatter.diagonal().mean() or 1), ridge).astype(np.float32)
+def _whitening(scatter: np.ndarray, ridge: float) -> np.ndarray:
+    """A matrix W such that W.T @ W inverts the scatter, scaled to a mean of 1, plus the ridge."""
+    size, identity = scatter.diagonal().mean(), np.eye(len(scatter))
+    covariance = scatter / size + ridge * identity if size > _NO_SCATTER else identity
+    return lapack.dtrtri(np.linalg.cholesky(covariance), lower=True)[0].astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,10 +164,7 @@ class Metric:
 
     sites: np.ndarray | None
     columns: np.ndarray
-    focus: float
-
-    def _whiten(self, tables: np.ndarray) -> np.ndarray:
-        return (tables if self.sites is None else self.sites @ tables) @ self.columns
+    focus: int
 
     def weights(self, differences: np.ndarray) -> np.ndarray:
         """Synaptic weights that detect each of the differences, (..., n_sites, n_columns).
@@ -169,17 +173,13 @@ class Metric:
         noise spreads over all. So each singular value s of the whitened difference becomes
         s^(1 + 2 focus). The length is kept, so that a larger difference gets larger weights.
         """
-        white = self._whiten(differences.astype(np.float32))
+        white = differences.astype(np.float32) @ self.columns.T
+        white = white if self.sites is None else self.sites @ white
         length = _lengths(white)
         white = white / length
-        gram = white.swapaxes(-1, -2) @ white
-        if self.focus != 1:
-            values, vectors = np.linalg.eigh(gram)
-            gram = (
-                vectors * values.clip(min=0)[..., None, :] ** self.focus @ vectors.swapaxes(-1, -2)
-            )
-        focused = white @ gram
-        return self._whiten(focused * (length / _lengths(focused)))
+        focused = white @ np.linalg.matrix_power(white.swapaxes(-1, -2) @ white, self.focus)
+        weights = focused * (length / _lengths(focused)) @ self.columns
+        return weights if self.sites is None else self.sites.T @ weights
 
 
 def _lengths(tables: np.ndarray) -> np.ndarray:

@@ -183,9 +183,7 @@ class _DeSNNReader(ModelReader):
 
     @cached_property
     def _view(self) -> View:
-        return View(
-            "rates", 0, (len(self.patches), len(self.model.readout_.edges_) - 1), 1 / 4, 0.5
-        )
+        return View("rates", 0, (len(self.patches), len(self.model.readout_.edges_) - 1), 1 / 4, 1)
 
     @cached_property
     def candidates(self) -> list[Candidates]:

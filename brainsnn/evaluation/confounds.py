@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..trials import Trials
-from .inputs import people
-from .scoring import constant_within
+from .inputs import constant_within, people
 from .splits import Plan
 from .timeline import recordings
 
@@ -31,8 +30,8 @@ def confounds(trials: Trials, plan: Plan) -> list[str]:
     for run in np.unique(runs):
         labels = y[plan.timeline.in_order(np.flatnonzero(runs == run))]
         shares = np.unique(labels, return_counts=True)[1] / len(labels)
-        changes += np.sum(labels[1:] != labels[:-1])
-        expected += len(labels) * (1 - shares @ shares)
+        changes += np.count_nonzero(labels[1:] != labels[:-1])
+        expected += len(labels) * float(1 - shares @ shares)
     if changes < expected / 3:
         found.append(
             "Class is confounded with time: the trials come in blocks of one class, so slow drift "

@@ -58,6 +58,8 @@ def learning_curve(
     check_classifier(model)
     model, trials = gather(model, trials, y, runs, subjects)
     model, plan = seeded(model, random_state), plan_folds(trials, "person", classify=True)
+    if plan.folds[0].adapt is None:
+        raise ValueError("Each person has only one class, so their own labels give it away.")
     most = min(len(np.asarray(fold.adapt)) for fold in plan.folds)
     counts = np.unique(np.linspace(0, most, 6).round().astype(int) if sizes is None else sizes)
     if counts.dtype.kind not in "iu" or counts[0] < 0 or counts[-1] > most:

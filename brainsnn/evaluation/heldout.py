@@ -18,7 +18,7 @@ from .controls import MODEL, Condition, Inapplicable, chosen_controls, make_cont
 from .inputs import described, gather, seeded
 from .parallel import run_jobs
 from .result import Evaluation
-from .scoring import Scorer, constant_within, probability_column
+from .scoring import Scorer, probability_column
 from .splits import Fold, Plan, plan_folds
 
 Change = Callable[[Trials], Trials] | None
@@ -139,12 +139,10 @@ def fit_fold(model: Any, trials: Trials, fold: Fold, change: Change = None) -> A
     """A copy of the model, trained on a fold and adapted to its new person if it has one."""
     model, y = clone(model), np.asarray(trials.y)[fold.train]
     subjects = np.asarray(trials.subjects)[fold.train]
-    # Where each person has one target, aligning them would remove what is to be learned.
-    aligns = fold.adapt is not None and not constant_within(y, subjects)
-    pooled = aligns and has_fit_parameter(model, "subjects")
+    pooled = fold.adapt is not None and has_fit_parameter(model, "subjects")
     X = inputs_for(model, trials, fold.train, change)
     model.fit(X, y, **({"subjects": subjects} if pooled else {}))
-    if aligns and fold.adapt is not None and hasattr(model, "adapt"):
+    if fold.adapt is not None and hasattr(model, "adapt"):
         model.adapt(inputs_for(model, trials, fold.adapt, change))
     return model
 

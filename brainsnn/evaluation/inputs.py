@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.utils import check_random_state
 
@@ -38,7 +39,7 @@ def gather(
     model = clone(model)
     if isinstance(model, Decoder):
         trials = _as_model_sees(model, trials)
-    if is_classifier(model) and len(classes := np.unique(trials.y)) < 2:
+    if is_classifier(model) and len(classes := np.unique(np.asarray(trials.y))) < 2:
         raise ValueError(
             f"y holds only one class, {classes.tolist()[0]!r}; at least two are needed."
         )
@@ -80,6 +81,12 @@ def seeded(model: Any, random_state: Any) -> Any:
 def people(trials: Trials) -> dict[Any, np.ndarray]:
     """The indices of each person's trials."""
     return by_id(np.asarray(trials.subjects).tolist())
+
+
+def constant_within(y: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether there are several groups, and the target never changes inside one."""
+    kinds = pd.Series(y).groupby(groups).nunique()
+    return len(kinds) > 1 and bool((kinds == 1).all())
 
 
 def described(model: Any) -> dict[str, Any]:

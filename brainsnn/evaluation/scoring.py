@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from ..statistics import accuracy_interval, association_p, mean_interval
 from ..trials import Trials
+from .inputs import constant_within
 from .splits import Plan
 from .timeline import recordings
 
@@ -22,12 +23,6 @@ def unequal(y: np.ndarray) -> bool:
     """Whether class sizes differ so much that plain accuracy would mislead."""
     sizes = np.unique(y, return_counts=True)[1]
     return bool(sizes.max() > 1.25 * sizes.min())
-
-
-def constant_within(y: np.ndarray, groups: np.ndarray) -> bool:
-    """Whether there are several groups, and the target never changes inside one."""
-    kinds = pd.Series(y).groupby(groups).nunique()
-    return len(kinds) > 1 and bool((kinds == 1).all())
 
 
 def probability_column(label: Any) -> str:

@@ -44,14 +44,12 @@ def grid_search(trials: Trials, model: Any, stages: Stages, train: np.ndarray) -
         return {}
     cubes = [{"cube__prune": share} for share in grid.pop("cube__prune", ())] or [{}]
     readouts = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-    correct = [
-        sum(
-            n_correct(clone(model).set_params(**cube), readouts, trials, stages, fold)
-            for fold in stages.inner_folds(train)
+    correct = np.zeros((len(cubes), len(readouts)), int)
+    for (row, setting), fold in product(enumerate(cubes), stages.inner_folds(train)):
+        correct[row] += n_correct(
+            clone(model).set_params(**setting), readouts, trials, stages, fold
         )
-        for cube in cubes
-    ]
-    cube, readout = np.unravel_index(np.argmax(correct), np.shape(correct))
+    cube, readout = np.unravel_index(correct.argmax(), correct.shape)
     return cubes[cube] | readouts[readout]
 
 

@@ -12,7 +12,7 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_scalar
 
 from ..trials import Trials, list_names
-from .inputs import people
+from .inputs import constant_within, people
 from .timeline import Timeline
 
 SPLITS = ("auto", "run", "person", "time", "stratified")
@@ -132,6 +132,8 @@ class _Planner:
         self.trials, self.timeline, self.classify = trials, timeline, classify
         self.y, self.runs = np.asarray(trials.y), np.asarray(trials.runs)
         self.people = {name: timeline.in_order(own) for name, own in people(trials).items()}
+        # If each person has one target, aligning them would remove what is to be learned.
+        self.aligns = not constant_within(self.y, np.asarray(trials.subjects))
         self.overlapping = timeline.overlaps(np.arange(len(trials)))
 
     def plan(self, split: str) -> Plan:
@@ -151,8 +153,10 @@ class _Planner:
     def _by_person(self, own: np.ndarray) -> list[Fold]:
         if len(self.people) < 2:
             raise ValueError("There is one person. Give subjects=, one id for each trial.")
-        adapt = first_run(self.trials, own, self.timeline)
         others = self.timeline.clear_of(np.concatenate(list(self.people.values())), own)
+        if not self.aligns:
+            return [Fold(others, own)]
+        adapt = first_run(self.trials, own, self.timeline)
         return [Fold(others, self.timeline.clear_of(own, adapt), adapt)]
 
     def _by_run(self, own: np.ndarray) -> list[Fold]:
@@ -185,7 +189,9 @@ class _Planner:
             )
         learned = np.unique(self.y[fold.train])
         if self.classify and len(unknown := np.setdiff1d(self.y[fold.test], learned)):
-            raise ValueError(f"A fold would have no training trial of class {list_names(unknown)}.")
+            raise ValueError(
+                f"A fold would have no training trial of class {list_names([*unknown])}."
+            )
         if self.classify and len(learned) < 2:
             raise ValueError(f"A fold would train on class {learned[0]} alone.")
         return fold
@@ -197,9 +203,12 @@ class _Planner:
             (False,): "first third of trials",
             (False, True): "first run (or the first third of an only run)",
         }[tuple(sorted(set(several)))]  # type: ignore[index]
+        seen = (
+            f"Their {seen} was given for adapting, without labels, and is not scored; nothing else"
+        )
+        seen = seen if self.aligns else "Nothing"
         text = {
-            "person": f"Each person was held out in turn. Their {seen} served to adapt, without "
-            "its labels, and is not scored; nothing else of theirs was seen",
+            "person": f"Each person was held out in turn. {seen} of theirs was seen",
             "run": "Each run was held out in turn",
             "time": "Successive blocks of time were tested, each after training on earlier trials",
             "stratified": "Consecutive blocks of trials"
@@ -208,8 +217,8 @@ class _Planner:
         }[split] + ", within each person" * (split != "person" and len(self.people) > 1)
         if self.shares_samples:
             return (
-                f"{text}. The windows overlap too much to leave a gap, so training and test windows "
-                "share samples: judge the score against the last value, not against chance."
+                f"{text}. The windows overlap too much to leave a gap, so training and test "
+                "windows share samples: judge the score against the last value, not against chance."
             )
         gap = " The windows overlap, so those that share samples with a test window were left out."
         return f"{text}." + gap * (self.overlapping and split in ("time", "stratified"))

@@ -97,8 +97,8 @@ class Stages:
         for stage, task in enumerate(self.tasks, start=1):
             if len(self.part(train, stage)) < 2 or not len(self.part(test, stage)):
                 raise ValueError(
-                    f"{what} would leave {task} with {len(self.part(train, stage))} trials to train "
-                    f"on and {len(self.part(test, stage))} to test on, which is too few."
+                    f"{what} would leave {task} with {len(self.part(train, stage))} trials to "
+                    f"train on and {len(self.part(test, stage))} to test on, which is too few."
                 )
         return Fold(train, test)
 

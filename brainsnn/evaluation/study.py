@@ -72,7 +72,7 @@ class TransferStudy:
 
 
 def summarise(scores: pd.DataFrame, across: str, leads: pd.Series | None = None) -> pd.DataFrame:
-    """`TransferStudy.summary` from its scores and, across people, each scheme's lead over chance."""
+    """`TransferStudy.summary` from its scores and, across people, each one's lead over chance."""
     keys, last = ["scheme", "repeat", "task"], scores["stage"].max()
     final = scores[scores["stage"] == last].set_index(keys)
     # With one class learned, every answer is right, which is nothing to forget.

@@ -99,7 +99,7 @@ def _links(X: np.ndarray) -> dict[tuple[int, int], int]:
 
 
 def _fingerprints(signals: np.ndarray, span: int) -> np.ndarray:
-    """A number for the steps that follow each sample, which no offset or gain of a window changes."""
+    """A number for the steps after each sample, which no offset or gain of a window changes."""
     steps, weights = np.diff(signals), np.random.default_rng(0).uniform(1, 2, (2, span))
     signed, sizes = (
         correlate1d(values, w, origin=-(span // 2))[:, : steps.shape[1] - span + 1]
@@ -111,4 +111,4 @@ def _fingerprints(signals: np.ndarray, span: int) -> np.ndarray:
 def _same_shape(one: np.ndarray, other: np.ndarray) -> bool:
     steps = np.diff([one, other])
     steps /= np.abs(steps).max(axis=2, keepdims=True).clip(min=1e-300)
-    return np.allclose(*steps, atol=1e-6)
+    return np.allclose(steps[0], steps[1], atol=1e-6)

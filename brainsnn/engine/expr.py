@@ -11,6 +11,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
+INFIX = COMPARISONS | {"+", "-", "*", "/"}
 LOGIC = frozenset({"both", "either", "negate", "true", "false"})
 RANDOM = frozenset({"rand", "randn", "poisson", "binomial"})
 # Operations that take about one machine instruction.

@@ -15,8 +15,8 @@ from .optimise import arrange, masked
 from .plan import Array, Collect, Deliver, Emit, Gather, Op, Plan, Tap, Update
 
 # Nanoseconds, as measured with AVX-512; only their ratios matter.
-_PER_EVENT, _PER_SYNAPSE, _PER_SYNAPSE_AND_VECTOR = 0.58, 0.2, 0.17
-_PER_NEURON, _PER_ROW, _PER_NEURON_AND_VECTOR = 0.2, 6, 1.3
+_PER_EVENT, _PER_SYNAPSE, _PER_SYNAPSE_AND_VECTOR = 0.45, 0.2, 0.17
+_PER_NEURON, _PER_ROW, _PER_NEURON_AND_VECTOR = 0.17, 6, 1.3
 
 
 class Load(NamedTuple):

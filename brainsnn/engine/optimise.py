@@ -1,4 +1,4 @@
-"""Rewrite a plan to run faster. Each pass here keeps every bit of the result."""
+"""Rewrite a plan to run faster. All but `_quick_exp` keep every bit of the result."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .plan import Array, Deliver, Gather, Op, Plan, Sweep, Update
 
 def simplify(plan: Plan) -> Plan:
     """The passes that suit any way of running."""
-    return _hoist_invariants(_mask_resets(_compare_times(_drop_dead_stores(plan))))
+    return _quick_exp(_hoist_invariants(_mask_resets(_compare_times(_drop_dead_stores(plan)))))
 
 
 def for_single_trials(plan: Plan) -> Plan:
@@ -108,6 +108,18 @@ def _hoist_invariants(plan: Plan) -> Plan:
 
     ops = [hoist(op) if isinstance(op, Update | Deliver) else op for op in plan.ops]
     return replace(plan, ops=ops, setup=fuse(setup))
+
+
+def _quick_exp(plan: Plan) -> Plan:
+    """Where exp is taken for each element in each step, use one that works on vectors."""
+
+    def rule(x: Node) -> Node | None:
+        if x.op == "exp" and not ex.is_uniform(x):
+            return node("quick_exp", rewrite(x.args[0]))
+        return None
+
+    rewrite = ex.rewriter(rule)
+    return replace(plan, ops=[op.rewritten(rewrite) for op in plan.ops])
 
 
 def _write_guard(ops: list[Op], array: Array) -> Array | None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Mapping
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -174,9 +174,8 @@ class Block:
                 return node("neg", as_number(convert(operand)))
             case ast.UnaryOp(op=ast.UAdd(), operand=operand):
                 return convert(operand)
-            case ast.BinOp(left=left, op=ast.Pow(), right=ast.Constant(value=2)):
-                base = convert(left)
-                return _arithmetic("*", base, base)
+            case ast.BinOp(left=left, op=ast.Pow(), right=ast.Constant(value=2 | 3 | 4 as n)):
+                return reduce(partial(_arithmetic, "*"), [convert(left)] * int(n))
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
                 return _arithmetic(_OPERATORS[type(op)], convert(left), convert(right))
             case ast.Compare(left=left, ops=[test], comparators=[right]):

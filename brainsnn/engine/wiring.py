@@ -12,8 +12,9 @@ from .plan import Pathway, Space
 # Rows are padded to a multiple of this with synapses that reach spare neurons.
 CHUNK = 8
 SPARE = 64
-_MOST_PADDING = 1.5
+_MOST_PADDING = 2.5
 _MOST_SLOTS = 2**31 - 2**16
+_MOST_SYNAPSES = 10**9
 
 
 def capacity(n: int) -> int:
@@ -53,6 +54,8 @@ class Wiring:
         self._copies = [np.array(values) for values in self._present()]
         self.pre, self.post = self._copies[:2]
         self.n = self.n_slots = len(self.pre)
+        if self.n > _MOST_SYNAPSES:
+            raise ValueError(f"{space.group.name!r} has over {_MOST_SYNAPSES:,} synapses.")
         for indices, end in zip(self._copies, space.ends, strict=False):
             if self.n and not 0 <= indices.min() <= indices.max() < len(end.group):
                 raise IndexError(f"{space.group.name!r} has synapses outside {end.group.name!r}.")
@@ -85,16 +88,10 @@ class Wiring:
                 owners.astype(np.int64) * n_others + others if by_receiver else owners
             )
             lengths = np.bincount(owners, minlength=n_owners)
-        room = -(-lengths // CHUNK) * CHUNK
-        pad = may_pad and not way.delayed and room.sum() <= _MOST_PADDING * self.n
-        room = room if pad else lengths
-        size = int(room.sum())
-        if size > _MOST_SLOTS:
-            raise ValueError(f"{self.space.group.name!r} has over {_MOST_SLOTS} synapses.")
-        starts = np.concatenate([[0], room.cumsum()]).astype(np.int32)
-        padding_before = (starts[:-1] - (lengths.cumsum() - lengths)).astype(np.int32)
         positions = np.empty(self.n, np.int32)
-        positions[order] = np.arange(self.n, dtype=np.int32) + np.repeat(padding_before, lengths)
+        padding = _pad(others[order], lengths) if may_pad and not way.delayed else None
+        positions[order], starts = padding or (np.arange(self.n), _starts(lengths))
+        size = int(starts[-1])
         spares = np.arange(capacity(n_others) - SPARE, capacity(n_others), dtype=self.index_dtype)
         made["others"] = _spread(others, positions, spares, size)
         if way is self.space.pathways[0]:
@@ -104,7 +101,7 @@ class Wiring:
             made["slots"] = _spread(self.slots, positions, spares, size)
         if way.delayed:
             self._positions[way] = positions
-        made |= {"starts": starts, "n_chunks": size // CHUNK if pad else 0}
+        made |= {"starts": starts.astype(np.int32), "n_chunks": size // CHUNK if padding else 0}
         self.arguments |= {(way, role): value for role, value in made.items()}
 
     def _by_delay(
@@ -135,6 +132,27 @@ class Wiring:
             arguments[way, "n_transit"] = len(delay)
             arguments[way, "n_delays"] = max(arguments[way, "n_delays"], delay.max(initial=0) + 1)
         return arguments
+
+
+def _starts(lengths: np.ndarray) -> np.ndarray:
+    return np.concatenate([[0], lengths.cumsum()])
+
+
+def _pad(others: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """The positions of synapses and of rows in whole chunks, unless that wastes too much.
+
+    Chunks are taken two synapses at a time, so a gap parts two that reach the same neuron.
+    """
+    firsts = _starts(lengths)
+    taken = np.ones(len(others) + 1, np.int32)
+    taken[1:-1] += others[1:] == others[:-1]
+    taken[firsts] = 1
+    positions = taken.cumsum(dtype=np.int32) - 1
+    starts = _starts(-(-np.diff(positions[firsts]) // CHUNK) * CHUNK)
+    if starts[-1] > min(_MOST_PADDING * len(others), _MOST_SLOTS):
+        return None
+    shifts = (starts - positions[firsts]).astype(np.int32)
+    return positions[:-1] + np.repeat(shifts[:-1], lengths), starts
 
 
 def _stable_order(keys: np.ndarray) -> Any:

@@ -90,7 +90,7 @@ def test_hodgkin_huxley_with_a_refractory_condition(make, check):
         model="""dv/dt = (10 - 120*m**3*h*(v - 50) - 36*n**4*(v + 77) - 0.3*(v + 54.4)) / ms : 1
                  dm/dt = ((1 - m) / exprel(-(v + 40) / 10) - 4 * exp(-(v + 65) / 18) * m) / ms : 1
                  dn/dt = (0.1*(1 - n) / exprel(-(v + 55) / 10) - exp(-(v + 65) / 80) * n/8) / ms : 1
-                 dh/dt = (0.07*exp(-(v + 65) / 20)*(1 - h) - h / (1 + exp(-(v + 35) / 10))) / ms : 1""",
+                 dh/dt = (0.07*exp(-(v + 65)/20)*(1 - h) - h/(1 + exp(-(v + 35)/10))) / ms : 1""",
         threshold="v > 0",
         refractory="v > -20",
         reset=None,
@@ -237,8 +237,13 @@ def test_a_changed_schedule(make, check):
 
 
 def test_every_built_in_function(make, check):
-    calls = [f"{name}(v / 9)" for name in "cos sin tan cosh sinh tanh exp expm1 exprel".split()]
-    calls += [f"{name}(0.1 + abs(v))" for name in "log log10 log1p sqrt ceil floor".split()]
+    calls = [
+        f"{name}(v / 9)"
+        for name in ["cos", "sin", "tan", "cosh", "sinh", "tanh", "exp", "expm1", "exprel"]
+    ]
+    calls += [
+        f"{name}(0.1 + abs(v))" for name in ["log", "log10", "log1p", "sqrt", "ceil", "floor"]
+    ]
     calls += ["arccos(v / 99)", "arcsin(v / 99)", "arctan(v)", "sign(v)", "int(7 * v)"]
     calls += ["v % 0.3", "v % -0.3", "v // 0.3", "abs(v) ** 1.5", "timestep(t, dt) % 7"]
     calls += ["clip(v, -inf, 0.2)", "int(v > 0 or i == 3)", "int(v != 0 and not v >= 0.5)"]
@@ -246,6 +251,20 @@ def test_every_built_in_function(make, check):
     net = make(model="\n".join(["v : 1", *(f"{name} : 1" for name in names)]))
     net.neurons.run_regularly("\n".join(map(" = ".join, zip(names, calls, strict=True))))
     check(net.simulator(states=dict.fromkeys(names, True)), net.spikes())
+
+
+def test_exp_is_within_one_unit_in_the_last_place(make):
+    rng = np.random.default_rng(0)
+    extremes = [0, 709.7, 710, -745, -746, 1e300, -1e300, np.inf, -np.inf, np.nan]
+    x = np.concatenate([rng.uniform(-745, 709, 20_000), rng.normal(0, 1, 20_000), extremes])
+    net = make(len(x), n_inputs=1, model="v : 1\nx : 1")
+    net.neurons.x = x
+    net.neurons.run_regularly("x = exp(x)")
+    net.simulator(carry=[(net.neurons, "x")]).run(net.spikes(1, 1))
+    with np.errstate(over="ignore"):
+        np.testing.assert_array_max_ulp(
+            net.neurons.x[:], np.exp(x.astype(np.longdouble)).astype(float)
+        )
 
 
 @pytest.mark.parametrize("sfreq", [128, 160, 250])

@@ -42,8 +42,12 @@ struct Vec {
     INLINE void store(double* to) const { _mm512_storeu_pd(to, all); }
 };
 #define ARITHMETIC(op) INLINE Vec operator op(Vec a, Vec b) { return a.all op b.all; }
-#define COMPARISON(op, code) \
-    INLINE Mask operator op(Vec a, Vec b) { return Mask::of(_mm512_cmp_pd_mask(a.all, b.all, code)); }
+#define COMPARISON(op, name, code)                                                             \
+    INLINE Mask operator op(Vec a, Vec b) { return Mask::of(_mm512_cmp_pd_mask(a.all, b.all, code)); } \
+    INLINE Mask both_##name(Mask m, Vec a, Vec b) {                                            \
+        return Mask::of(_mm512_mask_cmp_pd_mask(m.bits, a.all, b.all, code));                  \
+    }                                                                                          \
+    INLINE bool both_##name(bool m, double a, double b) { return m & (a op b); }
 INLINE Vec neg(Vec a) { return -a.all; }
 INLINE Mask both(Mask a, Mask b) { return Mask::of(_kand_mask8(a.bits, b.bits)); }
 INLINE Mask either(Mask a, Mask b) { return Mask::of(_kor_mask8(a.bits, b.bits)); }
@@ -53,6 +57,9 @@ INLINE Vec clip(Vec x, Vec low, Vec high) {
     return _mm512_min_pd(high.all, _mm512_max_pd(low.all, x.all));
 }
 INLINE Vec abs_(Vec x) { return _mm512_abs_pd(x.all); }
+INLINE Mask without(Mask a, Mask b) { return Mask::of(_kandn_mask8(b.bits, a.bits)); }
+INLINE void store_where(Mask m, Vec x, double* to) { _mm512_mask_storeu_pd(to, m.bits, x.all); }
+INLINE Vec as_exponent(Vec x) { return (__m512d)_mm512_slli_epi64((__m512i)x.all, 52); }
 
 #else
 
@@ -112,8 +119,10 @@ struct Vec {
 };
 #define BY_PARTS(Result, value) { Result r; PARTS r.part[p] = value; return r; }
 #define ARITHMETIC(op) INLINE Vec operator op(Vec a, Vec b) BY_PARTS(Vec, a.part[p] op b.part[p])
-#define COMPARISON(op, code) \
-    INLINE Mask operator op(Vec a, Vec b) BY_PARTS(Mask, a.part[p] op b.part[p])
+#define COMPARISON(op, name, code)                                                                   \
+    INLINE Mask operator op(Vec a, Vec b) BY_PARTS(Mask, a.part[p] op b.part[p])                     \
+    INLINE Mask both_##name(Mask m, Vec a, Vec b) BY_PARTS(Mask, m.part[p] & (a.part[p] op b.part[p])) \
+    INLINE bool both_##name(bool m, double a, double b) { return m & (a op b); }
 INLINE Vec neg(Vec a) BY_PARTS(Vec, -a.part[p])
 INLINE Mask both(Mask a, Mask b) BY_PARTS(Mask, a.part[p] & b.part[p])
 INLINE Mask either(Mask a, Mask b) BY_PARTS(Mask, a.part[p] | b.part[p])
@@ -124,17 +133,22 @@ INLINE Part at_most(Part x, Part high) { return high < x ? high : x; }
 INLINE Vec clip(Vec x, Vec low, Vec high)
     BY_PARTS(Vec, at_most(at_least(x.part[p], low.part[p]), high.part[p]))
 INLINE Vec abs_(Vec x) BY_PARTS(Vec, (Part)((PartMask)x.part[p] & INT64_MAX))
+INLINE Mask without(Mask a, Mask b) BY_PARTS(Mask, a.part[p] & ~b.part[p])
+INLINE void store_where(Mask m, Vec x, double* to) { pick(m, x, Vec::load(to)).store(to); }
+typedef uint64_t PartBits __attribute__((vector_size(8 * WIDTH)));
+INLINE Vec as_exponent(Vec x) BY_PARTS(Vec, (Part)((PartBits)x.part[p] << 52))
 
 #endif
 
 ARITHMETIC(+) ARITHMETIC(-) ARITHMETIC(*) ARITHMETIC(/)
-COMPARISON(<, _CMP_LT_OQ) COMPARISON(<=, _CMP_LE_OQ) COMPARISON(==, _CMP_EQ_OQ)
-COMPARISON(>, _CMP_GT_OQ) COMPARISON(>=, _CMP_GE_OQ) COMPARISON(!=, _CMP_NEQ_UQ)
+COMPARISON(<, lt, _CMP_LT_OQ) COMPARISON(<=, le, _CMP_LE_OQ) COMPARISON(==, eq, _CMP_EQ_OQ)
+COMPARISON(>, gt, _CMP_GT_OQ) COMPARISON(>=, ge, _CMP_GE_OQ) COMPARISON(!=, ne, _CMP_NEQ_UQ)
 
 INLINE double neg(double a) { return -a; }
 INLINE bool both(bool a, bool b) { return a & b; }
 INLINE bool either(bool a, bool b) { return a | b; }
 INLINE bool negate(bool a) { return !a; }
+INLINE bool without(bool a, bool b) { return a & !b; }
 INLINE double pick(bool m, double yes, double no) { return m ? yes : no; }
 INLINE double abs_(double x) { return std::fabs(x); }
 INLINE double clip(double x, double low, double high) {
@@ -144,74 +158,30 @@ INLINE double clip(double x, double low, double high) {
 template <class Truth> INLINE auto number(Truth m) { return pick(m, 1.0, 0.0); }
 template <class T> INLINE T sign_(T x) { return number(x > 0.0) - number(x < 0.0); }
 
-// Python's remainder, which takes the sign of the divisor.
-inline double mod_(double a, double b) {
-    const double rest = std::fmod(a, b);
-    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
-}
-inline double exprel_(double x) {
-    return std::fabs(x) < 1e-16 ? 1 : x > 717 ? INFINITY : std::expm1(x) / x;
-}
-inline double pow_(double a, double b) { return std::pow(a, b); }
-
-template <class Function> INLINE Vec by_lanes(Function f, Vec a, Vec b = 0.0) {
-    double x[8], y[8];
-    a.store(x);
-    b.store(y);
-    for (int lane = 0; lane < 8; lane++) x[lane] = f(x[lane], y[lane]);
-    return Vec::load(x);
-}
-#define LANES_1(name) \
-    INLINE Vec name(Vec a) { return by_lanes([](double x, double) { return name(x); }, a); }
-#define LANES_2(name) \
-    INLINE Vec name(Vec a, Vec b) { return by_lanes([](double x, double y) { return name(x, y); }, a, b); }
-#define MATH(name) INLINE double name##_(double x) { return std::name(x); } LANES_1(name##_)
-MATH(cos) MATH(sin) MATH(tan) MATH(cosh) MATH(sinh) MATH(tanh) MATH(acos) MATH(asin) MATH(atan)
-MATH(exp) MATH(expm1) MATH(log) MATH(log10) MATH(log1p) MATH(sqrt) MATH(ceil) MATH(floor) MATH(trunc)
-LANES_1(exprel_) LANES_2(pow_) LANES_2(mod_)
-
-// Brian2's rounding of a time to whole steps.
-template <class T, class U> INLINE auto timestep_(T t, U dt) { return trunc_((t + 1e-3 * dt) / dt); }
-
-// The least x for which timestep(x, dt) >= n.
-inline double cutoff_(double n, double dt) {
-    if (!(std::fabs(n) < 1e15)) return n * dt;
-    double low = (n - 3) * dt, high = (n + 3) * dt;
-    for (;;) {
-        const double middle = low + (high - low) / 2;
-        if (middle <= low || middle >= high) return high;
-        (timestep_(middle, dt) >= n ? high : low) = middle;
-    }
-}
-LANES_2(cutoff_)
-
-// The next step, at or after time t, of a clock with this dt.
-inline double tick_(double t, double dt) {
-    const double nearest = std::nearbyint(t / dt);
-    return std::fabs(nearest * dt - t) / dt <= 1e-4 ? nearest : std::ceil(t / dt);
+INLINE double as_exponent(double x) {
+    uint64_t bits;
+    std::memcpy(&bits, &x, 8);
+    bits <<= 52;
+    std::memcpy(&x, &bits, 8);
+    return x;
 }
 
-INLINE double lookup_(const double* table, double row, double column, double width) {
-    return row >= 0 && column >= 0 && column < width ? table[int64_t(row * width + column)] : NAN;
+// Two synapses at a time, which halves the loads and the arithmetic on their own variables.
+namespace paired {
+typedef double Pair __attribute__((vector_size(16)));
+template <class T> INLINE Pair pair(T x) { return x - Pair{}; }
+INLINE Pair neg(Pair a) { return -a; }
+template <class M, class A, class B> INLINE Pair pick(M m, A yes, B no) { return m ? pair(yes) : pair(no); }
+template <class M> INLINE Pair number(M m) { return paired::pick(m, 1.0, 0.0); }
+template <class X, class A, class B> INLINE Pair clip(X x, A low, B high) {
+    const Pair above = pair(low) > pair(x) ? pair(low) : pair(x);
+    return pair(high) < above ? pair(high) : above;
 }
-INLINE Vec lookup_(const double* table, Vec row, Vec column, double width) {
-    return by_lanes([=](double r, double c) { return lookup_(table, r, c, width); }, row, column);
+INLINE Pair get(const double* values, int64_t i, int64_t j) { return Pair{values[i], values[j]}; }
+INLINE Pair get(const double* values, int64_t i) { return *(const Pair*)(values + i); }
+template <class T> INLINE void put(double* values, int64_t i, int64_t j, T x) {
+    values[i] = pair(x)[0];
+    values[j] = pair(x)[1];
 }
-
-// exp(exponent * elapsed / dt), from two small tables when `elapsed` is a whole number of steps.
-struct Decay {
-    double exponent, per_second, fine[256], coarse[256];
-    Decay(double exponent, double dt) : exponent(exponent), per_second(1 / dt) {
-        for (int k = 0; k < 256; k++) {
-            fine[k] = std::exp(exponent * k);
-            coarse[k] = std::exp(exponent * 256 * k);
-        }
-    }
-    INLINE double operator()(double elapsed) const {
-        const double steps = elapsed * per_second;
-        const uint64_t k = int64_t(std::fabs(steps) < 1e9 ? steps + 0.5 : 1e9);
-        if (__builtin_expect(k < 65536 && std::fabs(steps - int64_t(k)) < 1e-9, 1))
-            return fine[k & 255] * coarse[k >> 8];
-        return std::exp(exponent * steps);
-    }
-};
+template <class T> INLINE void put(double* values, int64_t i, T x) { *(Pair*)(values + i) = pair(x); }
+}  // namespace paired

@@ -137,6 +137,32 @@ public:
     void next(uint8_t* flags) { std::memcpy(flags, words.data + step++ * stride, 8 * n_words); }
 };
 
+// How many chunks of synapses are fetched before they are needed.
+constexpr int64_t AHEAD = 16;
+
+// Writes first, first + step, ... for `count` chunks, and perhaps some more.
+INLINE void list_chunks(int32_t* out, int32_t first, int32_t step, int64_t count) {
+    typedef int32_t Eight __attribute__((vector_size(32), aligned(4)));
+    Eight values = first + step * Eight{0, 1, 2, 3, 4, 5, 6, 7};
+    int64_t done = 0;
+    do {
+        *(Eight*)(out + done) = values;
+        values += 8 * step;
+    } while ((done += 8) < count);
+}
+
+// A chunk's indices from a few wide loads, since loads are what limits delivery.
+template <class T> struct Indices {
+    static constexpr int BITS = 8 * sizeof(T), PER_WORD = 64 / BITS;
+    uint64_t words[CHUNK / PER_WORD];
+    INLINE explicit Indices(const T* from) {
+        UNROLL for (int k = 0; k < CHUNK / PER_WORD; k++) std::memcpy(words + k, from + PER_WORD * k, 8);
+    }
+    INLINE int64_t operator[](int k) const {
+        return words[k / PER_WORD] >> k % PER_WORD * BITS & ((uint64_t(1) << BITS) - 1);
+    }
+};
+
 // Rows of synapses that spikes will reach in this step and later ones.
 struct Row {
     int32_t begin, end, sender;

@@ -16,16 +16,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
-from .estimators.people import as_ids
 from .space import match_channels
-from .units import describe_factor, unit_factor
 
 FILTERS = ("l_freq", "h_freq", "notch", "preprocessing")
 _MOST_KEPT = 250_000_000  # numbers: 2 GB
 
 
 class LiveWarning(UserWarning):
-    """Samples were lost, a window could not be decoded, or the unit was converted."""
+    """Samples were lost, or a window could not be decoded."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +67,9 @@ class LiveDecoder:
         As in the model's ``predict``.
     history : float
         For how many seconds after its window a late marker or a label is still taken.
-    scale : float, optional
-        The factor from the signal's unit to the model's. By default the first window shows whether
-        one is in volts and the other in microvolts.
+    scale : float
+        The factor from the signal's unit to the model's, as for a converter's raw counts. The model
+        itself tells volts from millivolts and microvolts.
     prefiltered : bool
         Whether the signal already has the filters with which the training data were read.
 
@@ -92,7 +90,7 @@ class LiveDecoder:
         step: float | None = None,
         subject: Any = None,
         history: float = 30.0,
-        scale: float | None = None,
+        scale: float = 1.0,
         prefiltered: bool = False,
     ) -> None:
         check_is_fitted(model)
@@ -209,14 +207,7 @@ class LiveDecoder:
         return None
 
     def _trial(self, start: int) -> np.ndarray:
-        X = self._ring.take(self._columns(start, self._length), axis=1)[np.newaxis]
-        if self.scale is None:
-            people = self.model.people_
-            encoder = people.encoder(people.viewpoint(as_ids(self.subject, 1)[0]))
-            self.scale = unit_factor(encoder, X)
-            if self.scale not in (None, 1):
-                _warn(describe_factor(self.scale or 1))
-        return X * (self.scale or 1)
+        return self.scale * self._ring.take(self._columns(start, self._length), axis=1)[np.newaxis]
 
     def _predict(self, X: np.ndarray) -> tuple[Any, dict[Any, float] | None]:
         if not is_classifier(self.model):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 import traceback
 from argparse import Namespace
 from collections.abc import Sequence
@@ -29,7 +28,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             module, function = args.run.split(":")
             getattr(import_module(f"{__name__}.{module}"), function)(args, console)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
         return _CLOSED_PIPE
     except KeyboardInterrupt:
         console.say("Interrupted.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import os
 import re
 import sys
 import threading
@@ -34,13 +35,27 @@ class Console:
         """Turn warnings into notes, and keep libraries from printing among the results."""
         import brian2  # noqa: F401  (it takes over warnings as it loads, so it must come first)
 
-        if hasattr(self._stdout, "reconfigure"):
-            self._stdout.reconfigure(errors="backslashreplace")
-        with warnings.catch_warnings(), redirect_stdout(sys.stderr):
+        with warnings.catch_warnings(), self._own_stdout(), redirect_stdout(sys.stderr):
             warnings.showwarning = lambda message, *_, **__: self.note(str(message))
             # Unlike the default, this remembers no message, which matters in a long stream.
             warnings.filterwarnings("always", category=UserWarning, module="brainsnn")
+            warnings.simplefilter("ignore", DeprecationWarning)
             yield
+
+    @contextmanager
+    def _own_stdout(self) -> Iterator[None]:
+        """Send to stderr also what compiled libraries and worker processes print."""
+        encoding = self._stdout.encoding
+        if sys.stdout is not sys.__stdout__:  # a caller in Python has redirected it
+            yield
+            return
+        with os.fdopen(os.dup(1), "w", encoding=encoding, errors="backslashreplace") as own:
+            os.dup2(2, 1)
+            self._stdout = own
+            try:
+                yield
+            finally:
+                os.dup2(own.fileno(), 1)
 
     def with_flags(self, message: str) -> str:
         """A message of the library, with this command's flags in place of Python's options."""

@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
-from ..estimators import with_scheme
 from ..io import models, write_table
 from ..io.paths import list_inputs, subject_in_name
 from ..trials import list_names
@@ -27,14 +26,7 @@ def train(args: Namespace, console: Console) -> None:
         model = inputs.open_model(args.model, args)
         trials = inputs.read(args, console, model)
     else:
-        model = inputs.new_model(args)
-        if args.scheme and args.regression:
-            raise ValueError("--scheme is for classifiers, and cannot go with --regression.")
-        if args.scheme:
-            model = with_scheme(model, args.scheme, args.across)
-        inputs.apply_settings(model, args)
-        trials = inputs.read(args, console)
-        models.suit(model, trials)
+        model, trials = inputs.model_and_trials(args, console)
     start = time.perf_counter()
     with console.working("Training"):
         models.train(model, trials)
@@ -63,7 +55,7 @@ def predict(args: Namespace, console: Console) -> None:
     inputs.adapt(model, args, console, person, named=person if args.subjects else None)
     tables = []
     for path, subject in tqdm(files, "Predicting", unit="file", leave=False, disable=None):
-        trials = models.read_for(model, path, args.scale, subjects=subject, **options)
+        trials = models.read_for(model, path, subjects=subject, **options)
         inputs.note_left_out(console, trials, f" of {path}")
         tables.append(models.prediction_table(model, trials))
         tables[-1].insert(0, "file", str(path))
@@ -71,19 +63,21 @@ def predict(args: Namespace, console: Console) -> None:
     score, compiled = models.held_out_score(model, table), inputs.compiled(model, console)
     if args.output:
         write_table(table, args.output, args.overwrite)
-        shown = f"Wrote {len(table)} predictions to {args.output}."
-    else:
-        constant = [name for name in ("file", "subject") if len(set(table.get(name, []))) == 1]
-        hidden = constant + ["trained on"] * (not table["trained on"].any())
-        shown = table.drop(columns=hidden).to_string(
-            index=False,
-            float_format="{:.6g}".format,
-            formatters={
-                name: "{:.3f}".format for name in table if name.startswith(("p(", "onset"))
-            },
-        )
+    shown = f"Wrote {len(table)} predictions to {args.output}." if args.output else _text(table)
     data = {"predictions": table, "score": score, "compiled": compiled}
-    console.result([shown, describe_score(score)], data)
+    untested = "There is no test score: the model learned from these trials."
+    verdict = untested if table["trained on"].all() else describe_score(score)
+    console.result([shown, verdict], data)
+
+
+def _text(table: pd.DataFrame) -> str:
+    """The predictions, without the columns that say nothing."""
+    hidden = [name for name in ("file", "subject") if len(set(table.get(name, []))) == 1]
+    hidden += ["trained on"] * (not table["trained on"].any())
+    fixed = {name: "{:.3f}".format for name in table if name.startswith(("p(", "onset"))}
+    return table.drop(columns=hidden).to_string(
+        index=False, float_format="{:.6g}".format, formatters=fixed, na_rep="-"
+    )
 
 
 def describe_score(score: dict[str, Any] | None) -> str | None:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import difflib
 from argparse import Namespace
 from collections import Counter, defaultdict
+from pathlib import Path
 from typing import Any
 
 from .. import cube, encoding, readout
-from ..estimators import NeuCubeClassifier, NeuCubeRegressor
+from ..estimators import NeuCubeClassifier, NeuCubeRegressor, with_scheme
 from ..estimators.storage import load
 from ..io import models, read_trials
 from ..io.events import as_labels, event_name
@@ -50,7 +51,7 @@ def read(args: Namespace, console: Console, model: Any = None) -> Trials:
     if model is None:
         trials = read_trials(args.files, **options)
     else:
-        trials = models.read_for(model, args.files, args.scale, **options)
+        trials = models.read_for(model, args.files, **options)
     note_left_out(console, trials)
     return trials
 
@@ -71,6 +72,11 @@ def describe(trials: Trials) -> str:
     return repr(trials).removeprefix("<Trials: ").removesuffix(">")
 
 
+def describe_files(args: Namespace) -> str:
+    """The command's files for a title, without the folders that they lie in."""
+    return list_names([Path(path).resolve().name for path in args.files], 3)
+
+
 def facts(trials: Trials) -> dict[str, Any]:
     """The trials for JSON."""
     return {
@@ -88,7 +94,21 @@ def new_model(args: Namespace) -> Any:
     return (kind.classic if args.classic else kind)(random_state=args.seed, n_jobs=args.jobs)
 
 
-def apply_settings(model: Any, args: Namespace) -> Any:
+def model_and_trials(args: Namespace, console: Console) -> tuple[Any, Trials]:
+    """The unfitted model that the flags describe, set up for the trials of the files."""
+    model = new_model(args)
+    if scheme := getattr(args, "scheme", None):
+        if args.regression:
+            raise ValueError("--scheme is for classifiers, and cannot go with --regression.")
+        model = with_scheme(model, scheme, args.across)
+    _apply_settings(model, args)
+    trials = read(args, console)
+    if trials.subjects is None and len(args.files) > 1:
+        console.note("The files are taken to be of one person. If they are not, give subjects=.")
+    return models.suit(model, trials), trials
+
+
+def _apply_settings(model: Any, args: Namespace) -> None:
     """Apply --set: first whole parts, which have parameters of their own, and then the rest."""
     for name, value in sorted(args.set or [], key=lambda pair: pair[0] not in _PARTS):
         if name not in (known := model.get_params()):
@@ -96,10 +116,11 @@ def apply_settings(model: Any, args: Namespace) -> Any:
             hint = f"Did you mean {close[0]}? " if close else ""
             raise ValueError(
                 f"--set: the model has no parameter {name!r}. {hint}It has "
-                f"{list_names(sorted(known), 80)}."
+                f"{list_names(sorted(known.keys() - set(READING)), 80)}."
             )
+        if isinstance(known[name], int | float | tuple) and isinstance(value, str):
+            raise ValueError(f"--set: {name} takes a value like {known[name]!r}, not {value!r}.")
         model.set_params(**{name: _part(name, value) if name in _PARTS else value})
-    return model
 
 
 def _part(name: str, value: Any) -> Any:
@@ -126,7 +147,7 @@ def adapt(model: Any, args: Namespace, console: Console, subject: Any, named: An
     """Carry out --adapt: for the person ``named``, else the files' own, else ``subject``."""
     if args.adapt:
         options = reading_options(args) | {"subjects": named}
-        trials = models.read_for(model, args.adapt, args.scale, **options)
+        trials = models.read_for(model, args.adapt, **options)
         note_left_out(console, trials, " of --adapt")
         models.adapt(model, trials, subject)
         console.say(f"Adapted to {len(trials)} trials.")

@@ -84,15 +84,6 @@ def add_reading(parser: ArgumentParser, for_model: bool = False) -> None:
     add("--preprocessing", choices=["papers"], help="the papers' window, filters and rate")
 
 
-def add_scale(parser: Any) -> None:
-    parser.add_argument(
-        "--scale",
-        type=float,
-        metavar="FACTOR",
-        help="convert the signal to the model's unit (default: tell volts from microvolts)",
-    )
-
-
 def add_adapt(parser: Any) -> None:
     parser.add_argument(
         "--adapt",

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from .. import __version__
-from .options import add_adapt, add_common, add_events, add_model, add_reading, add_scale, count
+from .options import add_adapt, add_common, add_events, add_model, add_reading, count
 
 _FILES = "EDF, BDF, BrainVision, EEGLAB, FIF, CSV or .npz files, NeuCube folders, or their folders"
 _CUES = "--events T1=left T2=right --tmax 3"
+_SCHEMES = "Baseline, ImSNN, TrSNN, TrSNN-CP, TrSNN-CP-NG, TrSNN-OP or TrSNN-OP-NG"
 _TABLES = (".csv", ".json")
 
 
@@ -23,30 +24,54 @@ def _train(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help=_FILES)
     add_reading(parser)
     group = add_model(parser)
-    group.add_argument(
-        "--scheme", help="Baseline, ImSNN, TrSNN, TrSNN-CP, TrSNN-CP-NG, TrSNN-OP or TrSNN-OP-NG"
-    )
-    group.add_argument(
-        "--across",
-        choices=["task", "person"],
-        default="task",
-        help="which of the papers' settings a scheme takes (default: task)",
-    )
+    group.add_argument("--scheme", help=_SCHEMES)
+    _add_across(group, "which of the papers' settings a scheme takes")
     group.add_argument(
         "--continue",
         dest="model",
         metavar="MODEL",
         help="go on from this model, with new trials, classes or people",
     )
-    add_scale(group)
 
 
 def _predict(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL")
     parser.add_argument("files", nargs="+", metavar="FILE", help=_FILES)
     add_adapt(parser)
-    add_scale(parser)
     add_reading(parser, for_model=True)
+
+
+def _evaluate(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help=_FILES)
+    add(
+        "--split",
+        choices=["auto", "person", "run", "time", "stratified"],
+        default="auto",
+        help="what to hold out (default: people if there are several, else runs, else time)",
+    )
+    add("--controls", nargs="+", metavar="NAME", help="only these, such as no-cube (default: all)")
+    add("--no-controls", dest="controls", action="store_const", const=False, help="the model alone")
+    add_reading(parser)
+    add_model(parser)
+
+
+def _transfer(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help=_FILES)
+    _add_across(parser, "whether each stage brings a class or a person")
+    add("--order", nargs="+", metavar="NAME", help="the classes or people, in turn (default: all)")
+    add("--schemes", nargs="+", metavar="NAME", help=f"{_SCHEMES} (default: all)")
+    add("--repeats", type=count, default=5, metavar="N", help="random halvings (default: 5)")
+    add("--no-search", dest="search", action="store_false", help="keep parameters as they are")
+    add_reading(parser)
+    add_model(parser, regression=False)
+
+
+def _add_across(parser: Any, meaning: str) -> None:
+    parser.add_argument(
+        "--across", choices=["task", "person"], default="task", help=f"{meaning} (default: task)"
+    )
 
 
 def _rules(parser: ArgumentParser) -> None:
@@ -56,7 +81,6 @@ def _rules(parser: ArgumentParser) -> None:
     add("--max-conditions", type=count, metavar="N", help="for each class (default: 12)")
     add("--subject", metavar="ID", help="whose rules (default: the files' person, or everyone)")
     add("--explain", type=count, metavar="TRIAL", help="show which conditions held in this trial")
-    add_scale(parser)
     add = parser.add_argument_group("published forms").add_argument
     add("--form", choices=["short", "areas", "clusters", "change"], help="(default: short)")
     add(
@@ -83,11 +107,17 @@ def _stream(parser: ArgumentParser) -> None:
     add("--duration", type=float, metavar="S", help="end after this much signal (default: Ctrl-C)")
     add("--timeout", type=float, default=5.0, metavar="S", help="how long to wait (default: 5)")
     add("--ch-names", "--channels", nargs="+", metavar="NAME", help="all the stream's, in order")
+    add(
+        "--scale",
+        type=float,
+        default=1.0,
+        metavar="FACTOR",
+        help="from raw counts to the model's unit",
+    )
     add("--subject", metavar="ID", help="the person, if the model knows them")
     add("--learn", action="store_true", help="learn each marker's label after predicting it")
     add("--prefiltered", action="store_true", help="the stream has the training files' filters")
     add_adapt(parser)
-    add_scale(parser)
 
 
 @dataclass(frozen=True)
@@ -130,6 +160,30 @@ _COMMANDS = {
         "write the predictions as .csv or .json",
         _TABLES,
         seed=False,
+    ),
+    "evaluate": _Command(
+        "studies:evaluate",
+        "score a model on held-out runs or people, beside controls and baselines",
+        _evaluate,
+        (
+            f"recordings {_CUES} --report scores.html",
+            "prices_folder --sfreq 1 --regression",
+        ),
+        "write the scores as .csv or .json",
+        _TABLES,
+        report=True,
+    ),
+    "transfer": _Command(
+        "studies:transfer",
+        "compare the schemes for learning task after task, or person after person",
+        _transfer,
+        (
+            f"recordings {_CUES} --across person",
+            "wrist_folder --sfreq 128 --classic --schemes ImSNN TrSNN --report transfer.html",
+        ),
+        "write the scores of every stage as .csv or .json",
+        _TABLES,
+        report=True,
     ),
     "rules": _Command(
         "explaining:rules",

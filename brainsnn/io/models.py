@@ -11,14 +11,11 @@ from sklearn.base import is_classifier
 
 from ..cube import Cube
 from ..estimators.people import as_ids, by_id
-from ..estimators.seen import Seen
 from ..live import FILTERS, reading_of
 from ..space import canonical_names, from_coordinates
 from ..statistics import accuracy_interval
 from ..trials import Trials, list_names
-from ..units import describe_factor, unit_factor
 from .events import event_name
-from .preprocessing import check_positive
 from .reading import read_trials
 
 AMBIGUOUS = "?"  # the label of an event that stood for different classes in different stages
@@ -46,24 +43,20 @@ def suit(model: Any, trials: Trials) -> Any:
 
 
 def train(model: Any, trials: Trials) -> Any:
-    """Fit a new model or continue a fitted one, and have it remember how the trials were read."""
+    """Fit a new model or continue a fitted one, with each person under their id."""
     if trials.y is None:
         raise ValueError("The trials have no labels to learn from.")
-    reading = dict(trials.reading or {})
-    if not hasattr(model, "window_"):
-        staged = is_classifier(model) and len(set(trials.y.tolist())) == 1
-        if staged:
-            _note(f"All trials are of the class {trials.y[0]}. Continue the model with others.")
-        learn = model.partial_fit if staged else model.fit
-        learn(trials, trials.y, subjects=trials.subjects)
-        if not hasattr(model, "seen_"):
-            model.seen_ = Seen().add(model.window_.conform(trials).X)
-    else:
+    if hasattr(model, "window_"):
         _check_further(model, trials)
-        model.partial_fit(trials, trials.y, subjects=trials.subjects)
-        reading["events"] = _merged(reading_of(model).get("events"), reading.get("events"))
-    model.reading_ = reading
-    return model
+        model.partial_fit(trials, subjects=trials.subjects)
+        earlier, later = reading_of(model), trials.reading or {}
+        events = _merged(earlier.get("events"), later.get("events"))
+        model.reading_ = (earlier or later) | {"events": events}
+        return model
+    if is_classifier(model) and len(set(trials.y.tolist())) == 1:
+        _note(f"All trials are of the class {trials.y[0]}. Continue the model with others.")
+        return model.partial_fit(trials, subjects=trials.subjects)
+    return model.fit(trials, subjects=trials.subjects)
 
 
 def _check_further(model: Any, trials: Trials) -> None:
@@ -91,20 +84,14 @@ def _note(message: str) -> None:
 
 def seen(model: Any, trials: Trials) -> np.ndarray:
     """Which trials the model learned from."""
-    return getattr(model, "seen_", Seen()).contains(model.window_.conform(trials).X)
+    return model.seen_.contains(model.window_.conform(trials).X)
 
 
-def read_for(model: Any, paths: Any, scale: float | None = None, **options: Any) -> Trials:
-    """`read_trials` with the model's channels, window and unit, and the options of its training.
+def read_for(model: Any, paths: Any, **options: Any) -> Trials:
+    """`read_trials` with the model's channels and window, and the options of its training.
 
-    ``options`` that are not None take the place of those. ``scale`` converts the signal's unit; by
-    default, volts and microvolts are told apart by their size.
+    ``options`` that are not None take the place of those, but may not change a filter.
     """
-    trials = _read_alike(model, paths, options)
-    return _in_unit(model, trials, scale)
-
-
-def _read_alike(model: Any, paths: Any, options: dict[str, Any]) -> Trials:
     window, stored = model.window_, reading_of(model)
     given = {name: value for name, value in options.items() if value is not None}
     for name in FILTERS if stored else ():
@@ -119,20 +106,6 @@ def _read_alike(model: Any, paths: Any, options: dict[str, Any]) -> Trials:
     return read_trials(paths, **usual | given)
 
 
-def _in_unit(model: Any, trials: Trials, scale: float | None) -> Trials:
-    check_positive(scale=scale)
-    if scale is None:
-        people = model.people_
-        person = as_ids(trials.subjects, len(trials))[0]
-        encoder = people.encoder(people.viewpoint(person if person in people.ids else None))
-        scale = unit_factor(encoder, model.window_.conform(trials).X) or 1
-        if scale != 1:
-            _note(describe_factor(scale))
-    if scale != 1:
-        trials.X = trials.X * scale
-    return trials
-
-
 def known_subject(model: Any, subject: Any) -> str | None:
     """The id to predict with: ``subject`` if the model knows them, else None and a warning."""
     people, subject = model.people_, as_ids(subject, 1)[0]
@@ -142,7 +115,7 @@ def known_subject(model: Any, subject: Any) -> str | None:
         return subject
     if people.adapted is not None and people.owners[people.adapted] is None:
         return None  # adapted with trials of no id, which may well be theirs
-    whose = "training data" if people.adapted is None else people.owners[people.adapted]
+    whose = "its training data" if people.adapted is None else people.owners[people.adapted]
     known = f" (it knows {list_names(people.ids)})" if people.ids else ""
     _note(
         f"The model does not know the person {subject}{known}, and uses the alignment of "

@@ -16,7 +16,7 @@ from .neucube import is_neucube_folder
 TEXT = (".csv", ".tsv", ".txt")
 _RECORDINGS = (".edf", ".bdf", ".gdf", ".vhdr", ".set", ".fif", ".fif.gz", ".npz")
 _NOT_RAW = ("derivatives", "sourcedata", "__MACOSX")
-_SUBJECT = re.compile(r"sub-[a-zA-Z0-9]+|S\d{3}(?=R\d\d\.)")
+_SUBJECT = re.compile(r"sub-[a-zA-Z0-9]+|S\d{3}(?=(R\d\d)?\.)")
 
 
 def list_inputs(paths: Any, subjects: Any) -> list[tuple[Any, Any]]:

@@ -126,6 +126,7 @@ def read_trials(
     if trials.runs is None and trials.onsets is not None:
         trials.runs = np.zeros(len(trials), dtype=int)
     trials = trials if reject is None else _reject(trials, reject)
+    earlier = trials.reading or {}  # Trials that are read again still have their filters
     trials.reading = given | {
         "events": reader.choice.labels,
         "sfreq": sfreq,
@@ -134,6 +135,8 @@ def read_trials(
         "reject": reject,
         "preprocessing": preprocessing,
     }
+    for name in ("l_freq", "h_freq", "notch", "resample", "preprocessing"):
+        trials.reading[name] = trials.reading[name] or earlier.get(name)
     return trials
 
 
@@ -242,7 +245,7 @@ class _Reader:
         names = trials.ch_names and [trials.ch_names[index] for index in indices]
         trials = replace(
             trials,
-            X=check_signals(trials.X[:, indices], names),
+            X=check_signals(trials.X.take(indices, axis=1), names),
             y=y,
             ch_names=names,
             positions=None,

@@ -83,22 +83,29 @@ class Stream:
         if not 0 < timeout < math.inf:
             raise ValueError(f"timeout must be a positive number of seconds, not {timeout!r}.")
         self._timeout = timeout
-        self._signal, info = self._connect(_find(name, timeout, signal=True))
+        self._markers = self._marker_row = self._marker_names = None
+        self._code = 0.0
+        signal, found = _find(name, timeout, signal=True)
+        # Markers are joined first where possible, so that none is missed while samples come.
+        if markers is None or markers in [info.name for info in found]:
+            self._join_markers(markers, found)
+        self._signal, info = self._connect(signal)
         self.name, self.sfreq = info.name, info.sfreq
         names = info.get_channel_names()
         self.ch_names = names and [label or f"channel {i + 1}" for i, label in enumerate(names)]
-        self._markers = self._marker_row = self._marker_names = None
-        self._code = 0.0
-        if markers in (self.ch_names or ()):
+        if self._markers is None and markers in (self.ch_names or ()):
             self._marker_row = self.ch_names.index(markers)
-        elif markers is not False:
-            self._markers, info = self._connect(_find(markers, timeout, signal=False))
-            self._marker_names = info.get_channel_names() if info.n_channels > 1 else None
+        elif self._markers is None and markers is not False:
+            self._join_markers(markers, found)
+
+    def _join_markers(self, name: str | None, found: list[Any]) -> None:
+        self._markers, info = self._connect(_find(name, self._timeout, False, found)[0])
+        self._marker_names = info.get_channel_names() if info.n_channels > 1 else None
 
     def _connect(self, info: Any) -> tuple[Any, Any]:
         inlet = _lsl().StreamInlet(info)
+        inlet.time_correction(self._timeout)  # only the first estimate takes a while
         inlet.open_stream(self._timeout)
-        inlet.time_correction(self._timeout)  # the first estimate takes a while; later ones do not
         return inlet, inlet.get_sinfo(self._timeout)
 
     def __enter__(self) -> Self:
@@ -190,20 +197,21 @@ def _lsl() -> Any:
     return lsl
 
 
-def _find(name: str | None, timeout: float, signal: bool) -> Any:
-    """The one signal, or the one marker stream, that the user means."""
+def _find(name: str | None, timeout: float, signal: bool, found: Any = None) -> tuple[Any, list]:
+    """The one signal, or the one marker stream, that the user means; and all streams."""
     deadline = time.monotonic() + timeout
     while True:
-        found = _lsl().resolve_streams(_SEARCH)
+        found = found or _lsl().resolve_streams(_SEARCH)
         suited = [info for info in found if _is_signal(info) == signal]
         if name is None:
             suited = [info for info in suited if info.stype.lower() == "eeg"] or suited
         else:
             suited = [info for info in suited if info.name == name]
         if len(suited) == 1:
-            return suited[0]
+            return suited[0], found
         if suited or time.monotonic() > deadline:
             break
+        found = None
     what, option = ("signal", "name=") if signal else ("marker stream", "markers=")
     what += "" if name is None else f" named {name!r}"
     listed = [f"{s.name!r} ({s.n_channels} channels at {s.sfreq:g} Hz)" for s in found]

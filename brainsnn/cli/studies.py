@@ -1,0 +1,72 @@
+"""``brainsnn evaluate`` and ``brainsnn transfer``."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from typing import Any
+
+import pandas as pd
+
+from .. import evaluation
+from ..io import write_table
+from . import inputs
+from .console import Console
+
+
+def _running(args: Namespace) -> dict[str, Any]:
+    return {"n_jobs": args.jobs, "random_state": args.seed, "progress": sys.stderr.isatty()}
+
+
+def _text(table: pd.DataFrame) -> str:
+    return table.to_string(index=False, float_format="{:.3f}".format, na_rep="-")
+
+
+def _write(table: pd.DataFrame, args: Namespace) -> str | None:
+    if not args.output:
+        return None
+    write_table(table, args.output, args.overwrite)
+    return f"Wrote {args.output}."
+
+
+def evaluate(args: Namespace, console: Console) -> None:
+    model, trials = inputs.model_and_trials(args, console)
+    console.say(f"Read {inputs.describe(trials)}.")
+    controls = True if args.controls is None else args.controls
+    result = evaluation.evaluate(
+        model, trials, split=args.split, controls=controls, **_running(args)
+    )
+    columns = ["score", "low", "high", "chance", "p"]
+    tables = [result.overall[columns].reset_index()]
+    own = result.scores[result.scores["condition"] == evaluation.MODEL]
+    tables += [own[["person", *columns]]] * (len(own) > 1)
+    wrote = _write(result.scores, args)
+    title = f"Evaluation on {inputs.describe_files(args)}"
+    reported = inputs.report(args, console, title, trials=trials, evaluation=result)
+    console.result(
+        [result.summary(), *map(_text, tables), wrote, reported],
+        result.to_dict() | {"trials": inputs.facts(trials)},
+    )
+
+
+def transfer(args: Namespace, console: Console) -> None:
+    model, trials = inputs.model_and_trials(args, console)
+    if "random_state" not in dict(args.set or []):
+        model.set_params(random_state=None)  # so that each repeat draws its own from --seed
+    console.say(f"Read {inputs.describe(trials)}.")
+    given = {name: getattr(args, name) for name in ("order", "schemes") if getattr(args, name)}
+    study = evaluation.transfer_study(
+        model,
+        trials,
+        across=args.across,
+        repeats=args.repeats,
+        search=args.search,
+        **given,
+        **_running(args),
+    )
+    wrote = _write(study.scores, args)
+    title = f"Transfer on {inputs.describe_files(args)}"
+    reported = inputs.report(args, console, title, trials=trials, study=study)
+    console.result(
+        [str(study), wrote, reported], study.to_dict() | {"trials": inputs.facts(trials)}
+    )

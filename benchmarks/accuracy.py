@@ -43,6 +43,7 @@ MUSE = {"faces": "n170", "flicker": "ssvep"}
 ROWS = ("decoder", "rhythms", "controls", "baselines", "classic")
 DECODER, SHUFFLED_LABELS = "default decoder", "shuffled labels"
 ABLATIONS = (controls.NO_CUBE, controls.NO_PLASTICITY, controls.SHUFFLED, controls.EYES_ONLY)
+STANDARD = (controls.CSP, controls.TANGENT, controls.XDAWN, controls.SLOW)
 MAX_CONDITIONS = 12
 
 
@@ -79,8 +80,7 @@ def conditions(part, model, trials, args):
     if "classic" in args.rows:
         yield "classic, as published", [Condition(NeuCubeClassifier.classic(random_state=0))]
     if "baselines" in args.rows:
-        yield from ((name, [control(name)]) for name in (controls.CSP, controls.TANGENT))
-        yield controls.SLOW, [control(controls.SLOW)]
+        yield from ((name, [control(name)]) for name in STANDARD)
         if part in MUSE:
             yield "tangent space, made for the task", [Condition(tuned_by_hand(part, trials.sfreq))]
         else:

@@ -1,5 +1,6 @@
 from .baselines import CSPBaseline as CSPBaseline
 from .baselines import LinearBaseline as LinearBaseline
+from .baselines import XdawnBaseline as XdawnBaseline
 from .controls import CONTROLS as CONTROLS
 from .controls import MODEL as MODEL
 from .curves import early_prediction as early_prediction

@@ -145,24 +145,27 @@ class LinearBaseline(_Aligned):
         return LogisticRegression(C=10, class_weight=self.class_weight)
 
 
-class CSPBaseline(_Aligned):
-    """Six common spatial patterns of 8–30 Hz (MNE) and shrinkage LDA, after whitening each person.
+class _Spatial(_Aligned):
+    """Spatial filters that learn from the labels, on a band that is whitened for each person."""
 
-    Parameters
-    ----------
-    sfreq : float
-    """
+    band: tuple[float, float]
 
     def __init__(self, sfreq: float) -> None:
         self.sfreq = sfreq
 
     def _align(self, X: np.ndarray) -> np.ndarray:
-        rhythms = band_pass(X, self.sfreq)
-        self.whitening_ = _whitening(rhythms, 1e-3)
-        return self.whitening_ @ rhythms
+        filtered = band_pass(X, self.sfreq, self.band)
+        self.whitening_ = _whitening(filtered, 1e-3)
+        return self.whitening_ @ filtered
 
     def _features(self, X: np.ndarray) -> np.ndarray:
-        return self.whitening_ @ band_pass(X, self.sfreq)
+        return self.whitening_ @ band_pass(X, self.sfreq, self.band)
+
+
+class CSPBaseline(_Spatial):
+    """For rhythms: six common spatial patterns of 8–30 Hz (MNE), and shrinkage LDA."""
+
+    band = RHYTHMS
 
     def _final(self, y: np.ndarray) -> Any:
         from mne.decoding import CSP
@@ -177,3 +180,20 @@ class CSPBaseline(_Aligned):
 
         with mne.use_log_level("error"):
             return super().fit(X, y, subjects)
+
+
+class XdawnBaseline(_Spatial):
+    """For evoked responses: xDAWN covariances of 1–30 Hz in tangent space (pyRiemann)."""
+
+    band = (1.0, 30.0)
+
+    def _final(self, y: np.ndarray) -> Any:
+        from pyriemann.estimation import XdawnCovariances
+        from pyriemann.tangentspace import TangentSpace
+
+        n_filters = int(np.clip(len(self.whitening_) // len(np.unique(y)), 1, 4))
+        return make_pipeline(
+            XdawnCovariances(n_filters, estimator="oas", xdawn_estimator="oas"),
+            TangentSpace(),
+            LogisticRegression(class_weight="balanced"),
+        )

@@ -16,14 +16,15 @@ from ..cube.models import as_model
 from ..estimators import NeuCube
 from ..space import beside_eyes
 from ..trials import Trials
-from .baselines import SLOWEST_EEG, CSPBaseline, LinearBaseline, band_pass
+from .baselines import SLOWEST_EEG, CSPBaseline, LinearBaseline, XdawnBaseline, band_pass
 from .scoring import unequal
 
 MODEL = "model"
 NO_CUBE, NO_PLASTICITY, SHUFFLED = "no cube", "no plasticity", "shuffled electrodes"
 RHYTHMS_ONLY, EYES_ONLY = "8-30 Hz only", "eye channels only"
-CSP, TANGENT, SLOW, LAST_VALUE = "CSP + LDA", "tangent space", "slow waves", "last value"
-BASELINES = (CSP, TANGENT, SLOW, LAST_VALUE)
+CSP, TANGENT, XDAWN = "CSP + LDA", "tangent space", "xDAWN"
+SLOW, LAST_VALUE = "slow waves", "last value"
+BASELINES = (CSP, TANGENT, XDAWN, SLOW, LAST_VALUE)
 CONTROLS = (NO_CUBE, NO_PLASTICITY, SHUFFLED, RHYTHMS_ONLY, EYES_ONLY, *BASELINES)
 
 
@@ -114,14 +115,15 @@ def _baseline(name: str, trials: Trials, classify: bool, split: str) -> Any:
     if name != SLOW:
         _need_rhythms(trials)
         _need(trials.shape[1] > 1, "there is one channel")
-    if name == CSP:
-        _need(classify, "it needs classes")
-        return CSPBaseline(trials.sfreq)  # type: ignore[arg-type]
-    installed = name == SLOW or find_spec("pyriemann") is not None
+    _need(classify or name in (SLOW, TANGENT), "the targets are not classes")
+    installed = name in (SLOW, CSP) or find_spec("pyriemann") is not None
     _need(installed, "pyRiemann is not installed: pip install 'brainsnn[baselines]'")
+    sfreq = trials.sfreq or 0
+    if name in (CSP, XDAWN):
+        return (CSPBaseline if name == CSP else XdawnBaseline)(sfreq)
     weight = "balanced" if classify and unequal(np.asarray(trials.y)) else None
     features = ("slow",) if name == SLOW else ("tangent",)
-    return LinearBaseline(trials.sfreq, features, not classify, weight)  # type: ignore[arg-type]
+    return LinearBaseline(sfreq, features, not classify, weight)
 
 
 def _need(holds: Any, otherwise: str) -> None:

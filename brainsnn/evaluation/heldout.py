@@ -59,8 +59,9 @@ def evaluate(
     progress : bool
         Whether to show a progress bar.
     """
-    model, trials = gather(model, trials, y, runs, subjects)
-    model, classify = seeded(model, random_state), is_classifier(model)
+    given = seeded(model, random_state)
+    model, trials = gather(given, trials, y, runs, subjects)
+    classify = is_classifier(model)
     names = chosen_controls(controls, classify)
     plan = plan_folds(trials, split, classify)
     conditions, skipped = {MODEL: Condition(model)}, {}
@@ -84,7 +85,7 @@ def evaluate(
         confounds=confounds(trials, plan) if classify else [],
         skipped=skipped | failed,
         model=type(model).__name__,
-        parameters=described(model),
+        parameters=described(given),
     )
 
 

@@ -56,7 +56,7 @@ def _as_model_sees(model: Decoder, trials: Trials) -> Trials:
     window = Window.of(trials, model.ch_names, model.sfreq, model.tmin, model.duration)
     table = "thesis" if isinstance(model._part("cube"), Cube) else "montage"
     positions = window.positions(model.positions, trials, table)
-    model.set_params(ch_names=None, sfreq=None, tmin=None, duration=None)
+    model.set_params(ch_names=None, sfreq=None, tmin=None)
     model.set_params(positions=False if positions is None else None)
     return replace(
         window.conform(trials),
@@ -70,12 +70,14 @@ def _as_model_sees(model: Decoder, trials: Trials) -> Trials:
 
 def seeded(model: Any, random_state: Any) -> Any:
     """A copy with a fixed seed, its own if it has one, so that all its variants start alike."""
-    own = getattr(model, "random_state", 0)
-    if isinstance(own, int | np.integer):
-        return clone(model)
-    source = random_state if own is None else own
-    seed = source if isinstance(source, int) else check_random_state(source).randint(2**31)
-    return clone(model).set_params(random_state=int(seed))
+    model = clone(model)
+    for name, own in model.get_params(deep=not isinstance(model, Decoder)).items():
+        if name.endswith("random_state"):
+            seed = random_state if own is None else own
+            if not isinstance(seed, int | np.integer):
+                seed = check_random_state(seed).randint(2**31)
+            model.set_params(**{name: int(seed)})
+    return model
 
 
 def people(trials: Trials) -> dict[Any, np.ndarray]:

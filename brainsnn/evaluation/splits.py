@@ -28,7 +28,7 @@ class TimeGapSplit(BaseCrossValidator):
     Parameters
     ----------
     n_splits : int
-        The blocks are of equal size, and as long a stretch is left to train the first.
+        The blocks are of equal size, and at least as many trials are left to train the first.
     gap : float
         In the unit of ``groups``, each trial's time, or else in trials. With onsets in seconds as
         ``groups``, the length of a window keeps training and test trials from sharing a sample.

@@ -69,7 +69,7 @@ def test_all_controls_run_on_the_same_folds(result):
 
 def test_a_slow_wave_over_the_hand_area_is_told_as_such(result):
     scores = result.overall["score"]
-    assert min(scores["model"], scores["slow waves"]) > 0.85
+    assert min(scores["model"], scores["slow waves"], scores["xDAWN"]) > 0.85
     assert max(scores["8-30 Hz only"], scores["CSP + LDA"], scores["tangent space"]) < 0.75
     assert "That is above chance" in text(result)
     assert "The eye channels do not explain the score" in text(result)

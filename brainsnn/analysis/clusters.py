@@ -10,7 +10,6 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from .graph import CubeGraph
 
-_SPREAD = 0.99
 _BLOCK = 32  # inputs solved for together
 
 
@@ -27,13 +26,13 @@ def input_clusters(graph: CubeGraph) -> np.ndarray:
     """The channel whose cluster each node joins, (n_nodes,); -1 if no path leads to any.
 
     With W = B + Bᵀ for the graph's matrix B, D its row sums and Y marking each input, a node joins
-    the input with its largest entry in (I − 0.99 D^(−½) W D^(−½))⁻¹ Y.
+    the input with its largest entry in (I − spread · D^(−½) W D^(−½))⁻¹ Y.
     """
     both_ways = graph.matrix + graph.matrix.T
     n_nodes, n_inputs = both_ways.shape[0], len(graph.ch_names)
     degrees = both_ways.sum(axis=1)
     scale = sparse.diags_array(np.where(degrees > 0, degrees, 1) ** -0.5)
-    system = (sparse.eye_array(n_nodes) - _SPREAD * (scale @ both_ways @ scale)).tocsr()
+    system = (sparse.eye_array(n_nodes) - graph.spread * (scale @ both_ways @ scale)).tocsr()
     component = connected_components(both_ways, directed=False)[1]
     best, labels = np.full(n_nodes, -np.inf), np.full(n_nodes, -1)
     for inputs in np.array_split(np.arange(n_inputs), -(-n_inputs // _BLOCK)):

@@ -32,12 +32,17 @@ class CubeGraph:
         In mm.
     node_of_site : ndarray, shape (n_sites,)
         The node of each of ``layout_.sites``. A relay and its twin have their channel's.
+    spread : float
+        How far `input_clusters` lets an input's mark travel, from 0 to below 1. The published 0.99
+        suits thousands of neurons. Among the few columns of a `BandCube` it would hand most to the
+        best-connected input, wherever they lie, so there it is 0.5.
     """
 
     matrix: sparse.csr_array
     ch_names: Sequence[str]
     positions: np.ndarray
     node_of_site: np.ndarray
+    spread: float = 0.99
 
 
 def _graph(model: Any, inputs: np.ndarray, recurrent: np.ndarray) -> CubeGraph:
@@ -56,7 +61,8 @@ def _graph(model: Any, inputs: np.ndarray, recurrent: np.ndarray) -> CubeGraph:
     values = np.concatenate([inputs, recurrent], dtype=float)
     matrix = sparse.csr_array((values, (senders, receivers)), shape=(len(positions),) * 2)
     matrix.eliminate_zeros()
-    return CubeGraph(matrix, anatomy_of(model).ch_names, positions, node_of_site)
+    spread = CubeGraph.spread if relays else 0.5
+    return CubeGraph(matrix, anatomy_of(model).ch_names, positions, node_of_site, spread)
 
 
 def weight_graph(model: Any) -> CubeGraph:

@@ -58,7 +58,7 @@ def channel_index(names: Any, channel: str | int) -> int:
 def encoded(model: Any, X: Any, subjects: Any = None) -> Iterator[np.ndarray]:
     """The cube's signed input, a few trials at a time. For a cube alone, ``X`` is that input."""
     alone = model is cube_of(model)
-    trials = np.asarray(X) if alone else as_trials(X)
+    trials: Any = np.asarray(X) if alone else as_trials(X)
     if np.ndim(subjects) and len(subjects) != len(trials):
         raise ValueError(f"subjects has {len(subjects)} ids for {len(trials)} trials.")
     for start in range(0, len(trials), _CHUNK):

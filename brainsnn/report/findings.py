@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .. import viz
+from ..evaluation.controls import RHYTHMS_ONLY
 from ..rules import Rule, RuleEvidence, RuleSet
 from ..rules.ruleset import CAVEAT
 from .blocks import Block, Picture, Table, Text
@@ -21,17 +22,20 @@ _MOST_LISTED = 200
 _SUMMARY = {"accuracy_sd": "sd", "f_score": "F-score", "forward_transfer": "forward transfer"}
 
 
-def _opening(evaluation: Evaluation) -> int:
-    """How many of its sentences belong to the result: the headline, the split and confounds."""
-    return 2 + len(evaluation.confounds)
+def _doubts(evaluation: Evaluation) -> list[str]:
+    """The findings that a reader of the score alone must not miss."""
+    eyes = [s for s in evaluation.sentences() if s.startswith("The eye channels explain")]
+    return [*evaluation.confounds, *eyes]
 
 
 def evaluation_result(evaluation: Evaluation) -> Iterator[Block]:
     """The held-out score, how it was got, and what it is made of."""
-    headline, split, *confounds = evaluation.sentences()[: _opening(evaluation)]
-    yield Text(headline, "lead")
-    yield from (Text(sentence, "warning") for sentence in confounds)
-    yield Text(split)
+    yield Text(evaluation.sentences()[0], "lead")
+    yield from (Text(sentence, "warning") for sentence in _doubts(evaluation))
+    yield Text(evaluation.description)
+    if RHYTHMS_ONLY in (rows := evaluation.overall).index:
+        score = rows.loc[RHYTHMS_ONLY, "score"]
+        yield Text(f"On {RHYTHMS_ONLY}, where the eyes add little, the score is {score:.2f}.")
     if evaluation.confusion is None:
         yield Picture.of("Each held-out trial's prediction.", viz.plot_predictions, evaluation)
     else:
@@ -41,24 +45,25 @@ def evaluation_result(evaluation: Evaluation) -> Iterator[Block]:
         yield Picture.of("The score for each person.", viz.plot_people, evaluation)
 
 
-def _interval(low: float, high: float, form: str) -> str:
+def _interval(ends: np.ndarray, form: str) -> str:
+    low, high = ends
     return f"{low:{form}} to {high:{form}}".replace("-", "−") if np.isfinite(low) else "–"
 
 
 def controls(evaluation: Evaluation) -> Iterator[Block]:
     """What the controls and baselines show."""
-    sentences, rows = evaluation.sentences()[_opening(evaluation) :], evaluation.overall
-    yield from map(Text, sentences)
+    told, rows = [evaluation.description, *_doubts(evaluation)], evaluation.overall
+    yield from (Text(sentence) for sentence in evaluation.sentences()[1:] if sentence not in told)
     if len(rows) == 1:
         yield Text("No control was run, so the score may have other causes.", "warning")
         return
     caption = "The model, the model with one thing changed, and baselines, all on the same folds."
     yield Picture.of(caption, viz.plot_controls, evaluation)
-    gains = [_interval(*pair, "+z.2f") for pair in rows[["gain_low", "gain_high"]].to_numpy()]
+    gains = [_interval(pair, "+z.2f") for pair in rows[["gain_low", "gain_high"]].to_numpy()]
     table = {
         "condition": rows.index,
         evaluation.metric: rows["score"],
-        "95% interval": [_interval(*pair, "z.2f") for pair in rows[["low", "high"]].to_numpy()],
+        "95% interval": [_interval(pair, "z.2f") for pair in rows[["low", "high"]].to_numpy()],
         "p": ["–" if np.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}" for p in rows["p"]],
         "model's gain": [np.nan, *rows["gain"][1:]],
         "its 95% interval": ["–", *gains[1:]],
@@ -121,7 +126,7 @@ def _rule_table(rule: Rule, folded: bool) -> Table:
         {
             "": f"{'AND' if number > 1 else 'IF'}\N{NO-BREAK SPACE}{number}",
             "condition": c.statement,
-            "membership": str(c.membership).replace("-", "−"),
+            "membership": str(c.membership).replace("-", "−").replace(" ", "\N{NO-BREAK SPACE}"),
             "weight": c.weight,
             "electrodes": ", ".join(c.electrodes) + " (possibly ocular)" * c.ocular,
             "recurs": "–" if c.recurrence is None else f"{c.recurrence:.0%}",
@@ -155,4 +160,6 @@ def listed_rules(rules: RuleSet) -> Iterator[Block]:
     caption = (
         f"How far a value counts as meeting a condition, in the rule for “{rules[0].outcome}”."
     )
+    if any(c.kind in ("positivity", "negativity", "rise", "fall") for c in rules[0].conditions):
+        caption += " A wave is measured as a difference of ON and OFF rates, which can be negative."
     yield Picture.of(caption, viz.plot_memberships, rules)

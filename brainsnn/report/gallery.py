@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import analysis, viz
 from ..cube import BaseCube
+from ..estimators.people import as_ids
 from ..readout import DeSNN, TimeResolvedDeSNN
 from ..trials import as_trials
 from .blocks import Block, Picture, Text
@@ -34,11 +35,15 @@ def model_figures(model: Any, trials: Any) -> Iterator[Block]:
         yield from _responses(model, as_trials(trials))
     if _has_activity(model) and 1 < len(model.readout_.classes_) <= _MOST_CLASSES:
         caption = (
-            "How each class's firing in the training trials differs from the mean of all classes."
+            "How each class's firing in the training trials differs from the mean of all classes. "
+            "These differences are not tested."
         )
         yield Picture.of(caption, viz.plot_rates, model, contrast=True)
     if _has_cube(model):
-        yield Picture.of("The cube and its strongest synapses.", viz.plot_connections, model)
+        caption = "The cube and its strongest synapses, whose weights started at random."
+        yield Picture.of(caption, viz.plot_connections, model)
+        caption = "The synapses that learning changed most."
+        yield Picture.of(caption, viz.plot_connections, model, since="initial")
         if len(model.cube_.positions_) <= _MOST_CHANNELS:
             network = analysis.interaction_network(analysis.weight_graph(model))
             caption = (
@@ -50,8 +55,9 @@ def model_figures(model: Any, trials: Any) -> Iterator[Block]:
 
 def _responses(model: Any, trials: Any) -> Iterator[Block]:
     sample = trials[:: -(-len(trials) // _SAMPLE)]
-    subjects = [None] * len(sample) if sample.subjects is None else sample.subjects
-    ids = [who if who in model.people_.ids else None for who in map(str, subjects)]
+    ids = [
+        who if who in model.people_.ids else None for who in as_ids(sample.subjects, len(sample))
+    ]
     first = "the first trial" + ("" if sample.y is None else f" ({sample.y[0]})")
     caption = f"The first channel of {first}, and the spikes that encode it."
     yield Picture.of(caption, viz.plot_encoding, model, sample, subject=ids[0])
@@ -82,10 +88,12 @@ def study_figures(study: TransferStudy) -> Iterator[Block]:
     compared = {name: staged[name][1] for name in (scheme, *pruned)}
     yield Picture.of(f"{caption}.", viz.plot_weights, compared, learned=True)
     yield Picture.of(f"{scheme} after the last stage.", viz.plot_connections, after)
-    when = f"of {scheme} in the last stage, which added {study.tasks[-1]}."
+    when = f"of {scheme} in the last stage, which added “{study.tasks[-1]}”."
     yield Picture.of(f"The change in the weights {when}", viz.plot_connections, after, since=before)
     if len(after.cube_.positions_) <= _MOST_CHANNELS:
-        change = analysis.interaction_change(*map(analysis.weight_graph, (before, after)))
+        change = analysis.interaction_change(
+            analysis.weight_graph(before), analysis.weight_graph(after)
+        )
         caption = f"The change in the feature interaction network {when}"
         yield Picture.of(caption, viz.plot_interactions, change, after)
     if _has_activity(after):

@@ -25,6 +25,7 @@ from .canvas import (
     PALETTE,
     VERMILION,
     WIDTH,
+    channel_label,
     colour_bar,
     colour_scale,
     legend,
@@ -32,7 +33,7 @@ from .canvas import (
     panels,
     plain,
 )
-from .outlines import View, draw_views
+from .outlines import View, axis_labels, draw_views
 
 _SIZE = (WIDTH, 2.9)
 _MOST_NAMED = 70  # channels; more names would hide each other
@@ -45,9 +46,13 @@ def _links(model: Any, n: int, since: Any) -> tuple[np.ndarray, np.ndarray, np.n
     synapses = strongest_synapses(model, n, since)[::-1]
     ends = cube_of(model).neurons_.positions[synapses[["pre", "post"]].to_numpy()]
     values = synapses.iloc[:, 2].to_numpy()
+    # Many synapses join the same two columns, and one sign would hide the other.
+    ends[values < 0] += 0.12 * cube_of(model).neurons_.spacing
     names = ("excitatory", "inhibitory") if since is None else ("increased", "decreased")
     entries = {
-        f"{name}, {own[0]:.2g} to {own[-1]:.2g}": Line2D([], [], color=colour, lw=1.6)
+        f"{len(own)} {name}, {own[0]:.2g} to {own[-1]:.2g}".replace("-", "−"): Line2D(
+            [], [], color=colour, lw=1.6
+        )
         for name, colour, own in zip(
             names, (VERMILION, BLUE), (values[values > 0], values[values < 0]), strict=True
         )
@@ -77,23 +82,26 @@ def plot_cube(model: Any, n: int = 300, since: Any = None, ax: Any = None) -> Fi
     figure, (ax,) = panels(ax, (5.6, 5), subplot_kw={"projection": "3d"})
     if ax.name != "3d":
         raise ValueError("plot_cube needs axes made with projection='3d'.")
-    points = np.unique(cube.layout_.sites.positions, axis=0)
-    size = min(8, 4000 / len(points))
-    ax.scatter(*points.T, s=size, color=GREY, alpha=0.35, lw=0, rasterized=True)
+    sites = cube.layout_.sites
+    points = np.unique(sites.positions, axis=0)
+    size = min(10, 7000 / len(points))
+    ax.scatter(*points.T, s=size, color=GREY, alpha=0.4, lw=0, depthshade=False, rasterized=True)
+    if sites.frame != "none":
+        # The outlines on the floor and on the far wall show where the brain is.
+        floor, wall = View("top", None, np.zeros(2)), View("right", None, np.zeros(2))
+        ax.plot(*floor.outline.T, zs=-55, zdir="z", color=GREY, lw=0.7)
+        ax.plot(*wall.outline.T, zs=-85, zdir="x", color=GREY, lw=0.7)
+        ax.set(xlim=(-85, 80), ylim=(-110, 80), zlim=(-55, 75))
     if len(ends):
         ax.add_collection3d(Line3DCollection(ends, colors=colours, linewidths=widths))
     ax.plot(*cube.positions_.T, **_INPUT, zorder=5)
-    hints = ("", "", "")
-    if cube.layout_.sites.frame != "none":
-        hints = ("\nleft to right", "\nback to front", "")
-    ax.set(**{f"{a}label": f"{a} (mm){hint}" for a, hint in zip("xyz", hints, strict=True)})
-    for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
-        axis.set_pane_color("white")
-        axis.label.set_size("small")
+    for axis, label in zip((ax.xaxis, ax.yaxis, ax.zaxis), axis_labels(sites), strict=True):
+        axis.set_pane_color("#FAFAFA")
+        axis.set_label_text(label, size="small")
     ax.locator_params(nbins=4)
     ax.grid(False)
-    ax.view_init(elev=25, azim=-55)
-    ax.set_box_aspect(np.ptp(points, axis=0) + cube.neurons_.spacing, zoom=0.92)
+    ax.view_init(elev=22, azim=-40)
+    ax.set_box_aspect(np.ptp([ax.get_xlim(), ax.get_ylim(), ax.get_zlim()], axis=1))
     _finish_links(ax, len(ends), since, entries)
     return figure
 
@@ -129,8 +137,9 @@ def _name_channels(ax: Axes, view: View, names: Any, points: np.ndarray) -> None
         place = view.project(points[channel])
         if view.shows(points[channel]) and (np.abs(taken - place) > room).any(axis=1).all():
             taken = np.vstack([taken, place])
-            name = plain(names[channel], 12)
-            ax.text(*place, name, size="xx-small", ha="center", va="center", path_effects=_HALO)
+            name = channel_label(names[channel])
+            x, y = place
+            ax.text(x, y, name, size="xx-small", ha="center", va="center", path_effects=_HALO)
 
 
 def plot_connections(model: Any, n: int = 300, since: Any = None, ax: Any = None) -> Figure:
@@ -163,21 +172,23 @@ def plot_map(
     return figure
 
 
-def _channel_colours(points: np.ndarray) -> np.ndarray:
-    """For each channel the colour that lies farthest from it so far, so that neighbours differ."""
-    colours, chosen = PALETTE[:-1], np.full(len(points), -1)
-    ranks = np.arange(min(len(points), 24)) + 1
-    for channel, nearest in enumerate(KDTree(points).query(points, k=ranks)[1]):
-        near = [*chosen[nearest], *range(len(colours))]
-        chosen[channel] = max(range(len(colours)), key=near.index)
-    return np.array([*np.array(colours)[chosen], "#FFFFFF"])
+def _cluster_colours(graph: CubeGraph) -> np.ndarray:
+    """A colour for each node. Each cluster takes that with which it shares the least border."""
+    labels, n_inputs, colours = input_clusters(graph), len(graph.ch_names), PALETTE[:-1]
+    nearest = KDTree(graph.positions).query(graph.positions, k=min(len(labels), 7))[1]
+    chosen = np.full(n_inputs + 1, len(colours))  # the last is for nodes in no cluster
+    for channel in np.argsort(-np.bincount(labels + 1, minlength=n_inputs + 1)[1:]):
+        beside = chosen[labels[nearest[labels == channel]]].ravel()
+        border, used = (np.bincount(c, minlength=len(colours) + 1)[:-1] for c in (beside, chosen))
+        chosen[channel] = np.lexsort((used, border))[0]
+    return np.array([*colours, "#FFFFFF"])[chosen[labels]]
 
 
 def plot_clusters(model: Any, graph: CubeGraph | None = None, ax: Any = None) -> Figure:
     """The `input_clusters` of a graph, by default the weights. A neuron in none is white."""
     graph = weight_graph(model) if graph is None else graph
     anatomy, inputs = anatomy_of(model), graph.positions[: len(graph.ch_names)]
-    colours = _channel_colours(inputs)[input_clusters(graph)[graph.node_of_site]]
+    colours = _cluster_colours(graph)[graph.node_of_site]
     figure, ax, views = _on_outlines(model, ax)
     for view in views:
         _draw_dots(ax, view, anatomy.sites, colours)

@@ -19,6 +19,7 @@ MARKERS = "osD^vPX<"  # one more than the colours, so that pairs take long to re
 INK, GREY, FAINT = "#222222", "#666666", "#D9D9D9"
 SEQUENTIAL, DIVERGING = "viridis", "RdBu_r"
 WIDTH = 7.2  # inches: two columns of a journal
+MOST_TICKS = 36
 TIME = "Time from the event (s)"
 
 
@@ -28,6 +29,11 @@ def plain(label: Any, most: int = 48) -> str:
     if len(text) > most:
         text = f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
     return text.replace("$", r"\$")
+
+
+def channel_label(name: Any, most: int = 12) -> str:
+    """A channel's name without the dots with which some files pad it."""
+    return plain(str(name).rstrip(".") or name, most)
 
 
 def series_style(index: int) -> dict[str, Any]:
@@ -58,8 +64,8 @@ def panels(
 
 def legend(ax: Axes, entries: Mapping[Any, Artist], **options: Any) -> None:
     """A legend with every entry, also one whose label starts with an underscore."""
-    options = {"frameon": False, "fontsize": "small"} | options
-    drawn = ax.legend(list(entries.values()), ["entry"] * len(entries), **options)
+    handles, blanks = list(entries.values()), ["entry"] * len(entries)
+    drawn = ax.legend(handles, blanks, frameon=False, fontsize="small", **options)
     for text, label in zip(drawn.get_texts(), entries, strict=True):
         text.set_text(plain(label))
 
@@ -67,6 +73,15 @@ def legend(ax: Axes, entries: Mapping[Any, Artist], **options: Any) -> None:
 def legend_beside(ax: Axes, entries: Mapping[Any, Artist]) -> None:
     """A legend to the right of the axes, where it hides no data."""
     legend(ax, entries, loc="upper left", bbox_to_anchor=(1, 1), ncols=-(-len(entries) // 16))
+
+
+def name_x_ticks(ax: Axes, positions: Any, names: Sequence[str], room: int) -> None:
+    """Name some or all positions, at a slant if the names need more than ``room`` characters."""
+    every = -(-len(names) // MOST_TICKS)
+    ax.set_xticks(positions[::every], names[::every])
+    if max(map(len, names)) * len(names) > room:
+        for label in ax.get_xticklabels():
+            label.set(rotation=40, ha="right", rotation_mode="anchor")
 
 
 def colour_scale(values: np.ndarray, signed: bool | None = None) -> ScalarMappable:
@@ -81,7 +96,7 @@ def colour_scale(values: np.ndarray, signed: bool | None = None) -> ScalarMappab
 
 def colour_bar(axes: Sequence[Axes], scale: ScalarMappable, label: str, **options: Any) -> None:
     """A slim colour bar beside the axes."""
-    bar = axes[0].figure.colorbar(scale, ax=list(axes), **({"pad": 0.02, "aspect": 25} | options))
+    bar = axes[0].figure.colorbar(scale, ax=list(axes), pad=0.02, aspect=25, **options)
     bar.set_label(label, size="small")
     bar.ax.tick_params(labelsize="small")
     bar.ax.spines[:].set_visible(False)

@@ -11,7 +11,9 @@ import numpy as np
 from ..analysis import by_place, strongest_synapses
 from ..analysis.models import anatomy_of, cube_of, records, start_of
 from ..engine import bin_edges
+from ..space import talairach
 from .canvas import BLUE, GREY, INK, VERMILION
+from .outlines import axis_labels
 
 
 def _xyz(points: np.ndarray) -> dict[str, np.ndarray]:
@@ -79,6 +81,12 @@ def view_cube(model: Any, X: Any, n_bins: int = 20, n: int = 150, subjects: Any 
             go.Scatter3d(**_xyz(path), mode="lines", name=name, line=line, hoverinfo="skip")
         )
 
+    if space.frame != "none":
+        hull = {"alphahull": 0, "color": GREY, "opacity": 0.08, "hoverinfo": "skip"}
+        traces.append(
+            go.Mesh3d(**_xyz(talairach().positions), **hull, name="brain", showlegend=True)
+        )
+
     names = [f"{a:.3g} to {b:.3g} s" for a, b in pairwise(times)]
     frames = [
         go.Frame(name=str(index), data=[go.Scatter3d(marker=marker(rate))], traces=[0])
@@ -89,16 +97,15 @@ def view_cube(model: Any, X: Any, n_bins: int = 20, n: int = 150, subjects: Any 
         {"label": name, "method": "animate", "args": [[str(index)], jump]}
         for index, name in enumerate(names)
     ]
-    hints = ("", "", "") if space.frame == "none" else (", left to right", ", back to front", "")
     scene = {
-        f"{axis}axis": {"title": {"text": f"{axis} (mm){hint}"}, "color": GREY}
-        for axis, hint in zip("xyz", hints, strict=True)
+        f"{axis}axis": {"title": {"text": label}, "color": GREY}
+        for axis, label in zip("xyz", axis_labels(space), strict=True)
     }
-    camera = {"eye": {"x": 0.9, "y": -1.6, "z": 1.1}}
+    camera = {"eye": {"x": 0.9, "y": -1.7, "z": 1.2}, "center": {"z": -0.2}}
     layout = {
         "template": "plotly_white",
-        "height": 650,
-        "margin": {"l": 30, "r": 0, "t": 30, "b": 0},
+        "height": 700,
+        "margin": {"l": 60, "r": 20, "t": 30, "b": 110},
         "legend": {"orientation": "h", "y": 1.02, "itemsizing": "constant"},
         "scene": scene | {"aspectmode": "data", "camera": camera},
         "uirevision": "keep the camera while the slider moves",

@@ -15,12 +15,12 @@ from .canvas import (
     FAINT,
     GREY,
     PALETTE,
+    channel_label,
     colour_bar,
     colour_scale,
     legend,
     note,
     panels,
-    plain,
 )
 
 _HEAD_CENTRE = np.array([0, -17, 0])  # Talairach mm
@@ -78,11 +78,11 @@ def plot_interactions(
             break
         if on_scalp:
             box = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": GREY, "lw": 0.4}
-            ax.text(x, y, plain(name, 12), size=size, ha="center", va="center", bbox=box)
+            ax.text(x, y, channel_label(name), size=size, ha="center", va="center", bbox=box)
         else:
             turn = {"rotation": angle + 180 * (x < 0), "rotation_mode": "anchor", "va": "center"}
             side = "right" if x < 0 else "left"
-            ax.text(1.05 * x, 1.05 * y, plain(name, 16), size=size, ha=side, **turn)
+            ax.text(1.05 * x, 1.05 * y, channel_label(name, 16), size=size, ha=side, **turn)
     limit = 1.25 if on_scalp else 1.5
     ax.set(xlim=(-limit, limit), ylim=(-limit, limit), aspect="equal")
     ax.set_axis_off()

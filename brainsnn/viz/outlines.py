@@ -14,7 +14,7 @@ from matplotlib.path import Path
 from scipy.ndimage import binary_fill_holes, gaussian_filter
 
 from ..space import Space, talairach
-from .canvas import FAINT, GREY, INK
+from .canvas import GREY, INK
 
 # For each view, the directions on the page of right and up, and that towards the viewer.
 _FRAMES = {
@@ -24,9 +24,9 @@ _FRAMES = {
 }
 _CAPTIONS = {"left": "Left hemisphere", "top": "From above", "right": "Right hemisphere"}
 _PLAIN_CAPTIONS = {"left": "Low x, from the side", "right": "High x, from the side"}
-_LOBES = ("frontal lobe", "parietal lobe", "temporal lobe", "occipital lobe")
+_LOBES = ("frontal lobe", "temporal lobe", "occipital lobe")  # the parietal lobe lies between them
 _PIXEL = 4.0  # mm
-_MARGIN = 6  # pixels
+_MARGIN = 16  # pixels
 
 
 @cache
@@ -36,23 +36,25 @@ def _traced(view: str) -> tuple[np.ndarray, list[np.ndarray]]:
     points = space.positions @ _FRAMES[view].T
     corner = points[:, :2].min(axis=0) - _MARGIN * _PIXEL
     column, row = np.rint((points[:, :2] - corner) / _PIXEL).astype(int).T
-    lobe = np.select([space.labels["lobe"] == name for name in _LOBES], range(1, 5), 5)
+    lobe = np.select([space.labels["lobe"] == name for name in _LOBES], [1, 2, 3], 4)
     seen = np.zeros((row.max() + _MARGIN, column.max() + _MARGIN), int)
     labelled = np.flatnonzero(space.labels["lobe"] != "")
     nearest_last = labelled[np.argsort(points[labelled, 2])]
     seen[row[nearest_last], column[nearest_last]] = lobe[nearest_last]
 
-    def border(mask: np.ndarray, level: Any = 0.5) -> np.ndarray:
-        height = gaussian_filter(binary_fill_holes(mask).astype(float), 1.2) - level
+    def border(mask: np.ndarray, level: float = 0.5, blur: float = 1.2) -> np.ndarray:
+        height = gaussian_filter(binary_fill_holes(mask).astype(float), blur) - level
         lines: Any = contour_generator(z=height).lines(0)
         return corner + _PIXEL * max(lines, key=len, default=np.zeros((0, 2)))
 
-    outline, inner = border(seen > 0, 0.3), Path(border(seen > 0, 0.8))
-    borders = [border(seen == number) for number in (1, 2, 3, 4)]
+    # The atlas is cut off at its bounding box, and blurring rounds those corners.
+    blur = 4.0 if view == "top" else 1.8
+    outline, inner = border(seen > 0, 0.36, blur), border(seen > 0, 0.75)
+    borders = [border(seen == number) for number in (1, 2, 3)]
     # A lobe's outer edge would only double the outline.
-    borders = [np.where(inner.contains_points(b)[:, None], b, np.nan) for b in borders]
+    borders = [np.where(Path(inner).contains_points(b)[:, None], b, np.nan) for b in borders]
     if view == "top":
-        borders.append(np.array([[0, inner.vertices[:, 1].min()], [0, inner.vertices[:, 1].max()]]))
+        borders.append(np.array([[0, inner[:, 1].min()], [0, inner[:, 1].max()]]))
     return outline, borders
 
 
@@ -103,12 +105,19 @@ class View:
         if self.space is not None:
             return
         borders = [border + self.shift for border in _traced(self.name)[1]]
-        ax.add_collection(LineCollection(borders, colors=FAINT, lw=0.6, zorder=0.5))
+        ax.add_collection(LineCollection(borders, colors="#C8C8C8", lw=0.6, zorder=0.5))
         (left, _), (right, top) = outline.min(axis=0), outline.max(axis=0)
         marks = {"top": [("L", left, "left"), ("R", right, "right")]}
         marks |= {"left": [("front", left, "left")], "right": [("front", right, "right")]}
         for text, x, side in marks[self.name]:
             ax.text(x, top, text, ha=side, va="top", size="small", color=INK)
+
+
+def axis_labels(space: Space) -> list[str]:
+    """The names of x, y and z in a 3-D view."""
+    if space.frame == "none":
+        return ["x (mm)", "y (mm)", "z (mm)"]
+    return ["x, left to right (mm)", "y, back to front (mm)", "z (mm)"]
 
 
 def draw_views(ax: Axes, space: Space) -> list[View]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from .canvas import (
     TIME,
     VERMILION,
     WIDTH,
+    channel_label,
     legend_beside,
     note,
     panels,
@@ -46,8 +48,12 @@ def _rule_for(rules: RuleSet | Rule, outcome: Any) -> Rule:
 
 
 def _leading(rule: Rule, most: int) -> list[Condition]:
-    """The conditions of most weight, or else of the highest level, in the rule's order."""
-    ranks = [(-c.weight, -c.membership.centre) for c in rule.conditions]
+    """The conditions of most weight, in the rule's order; among equals, from each time in turn."""
+    turns: dict[float, count] = defaultdict(count)
+    ranks = [
+        (-c.weight, c.level == "SMALL", c.level == "MEDIUM", next(turns[c.start]))
+        for c in rule.conditions
+    ]
     kept = sorted(range(len(ranks)), key=ranks.__getitem__)[:most]
     return [rule.conditions[index] for index in sorted(kept)]
 
@@ -62,7 +68,7 @@ def _badge(ax: Axes, x: float, y: float, number: int, colour: str, **options: An
     ax.plot(
         x, y, "o", ms=10.5, color=colour, mec="white", mew=0.6, clip_on=False, zorder=4, **options
     )
-    style = {"size": 6.5, "weight": "bold", "color": "white", "zorder": 5}
+    style: dict[str, Any] = {"size": 6.5, "weight": "bold", "color": "white", "zorder": 5}
     ax.text(x, y, str(number), ha="center", va="center_baseline", **style, **options)
 
 
@@ -93,17 +99,20 @@ def _draw_brains(
         ]
         centres = view.project(np.array([c.centre for _, c in present]).reshape(-1, 3))
         badges = _apart(centres, 0.11 * cell)
-        for (number, c), centre, badge in zip(present, centres, badges, strict=True):
+        for (number, c), centre, (x, y) in zip(present, centres, badges, strict=True):
             disc = Circle(centre, c.radius, fc=_colour(c), alpha=0.08 + 0.4 * c.weight / heaviest)
             ax.add_patch(disc).set_clip_path(Path(view.outline), ax.transData)
-            _badge(ax, *badge, number, _colour(c))
+            _badge(ax, x, y, number, _colour(c))
     ax.set(xlim=(0, (len(edges) - 1) * cell), ylim=(-0.52 * height, 0.52 * height))
     ax.set_aspect("equal", anchor="S")
     ax.set_axis_off()
 
 
 def _remarks(condition: Condition) -> str:
-    remarks = [plain(", ".join(condition.electrodes), 24)] * bool(condition.electrodes)
+    # In a cube with no anatomy, the area is itself the channel.
+    remarks = [", ".join(map(channel_label, condition.electrodes[:3]))] * bool(
+        condition.electrodes and condition.side
+    )
     if condition.ocular:
         remarks.append("possibly ocular")
     if condition.recurrence is not None:
@@ -120,7 +129,7 @@ def _draw_time_line(ax: Axes, conditions: Sequence[Condition], edges: np.ndarray
         ax.barh(row + 0.25, c.end - c.start, thickness, c.start, color=_colour(c))
         _badge(ax, 0.012, row - 0.2, row + 1, _colour(c), transform=across)
         words = plain(f"{c.area}: {c.kind} is {c.level}", 68)
-        style = {"transform": across, "va": "center_baseline"}
+        style: dict[str, Any] = {"transform": across, "va": "center_baseline"}
         ax.text(0.03, row - 0.2, words, size="small", color=INK, **style)
         ax.text(1, row - 0.2, _remarks(c), size="x-small", color=GREY, ha="right", **style)
     for edge in edges[1:-1]:
@@ -162,8 +171,8 @@ def plot_rule(
     return figure
 
 
-def _curve(ax: Axes, membership: Membership, limits: Any, **style: Any) -> Any:
-    values = np.linspace(*limits, 400)
+def _curve(ax: Axes, membership: Membership, limits: tuple[float, float], **style: Any) -> Any:
+    values = np.linspace(*limits, num=400)
     ax.set(xlim=limits, ylim=(0, 1.05), ylabel="Membership")
     return ax.plot(values, membership(values), lw=1.5, **style)[0]
 
@@ -178,16 +187,16 @@ def plot_memberships(
     conditions = () if rules is None else _rule_for(rules, outcome).conditions
     if conditions and conditions[0].membership.unit:
         curves = {
-            f"{number}  {c.kind} is {c.level}": c.membership
+            f"{number}. {c.area}: {c.kind}": c.membership
             for number, c in enumerate(conditions[:n], 1)
         }
         reach = [m.centre + side * 4 * m.width for m in curves.values() for side in (-1, 1)]
-        limits, label = (min(reach), max(reach)), "The condition's measure (Hz)"
+        limits, label = (min(reach), max(reach)), "Measure (spikes per second)"
     else:
         ordered = sorted(conditions, key=lambda c: c.membership.centre)
         curves = {c.level: c.membership for c in ordered} or level_memberships()
         limits, label = (0, 1), "Firing rate, scaled from 0 to 1"
-    figure, (ax,) = panels(ax, (6, 2.6))
+    figure, (ax,) = panels(ax, (WIDTH, 2.6))
     entries = {
         name: _curve(ax, membership, limits, color=PALETTE[i % 7], ls=("-", "--", "-.", ":")[i % 4])
         for i, (name, membership) in enumerate(curves.items())

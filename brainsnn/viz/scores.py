@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from ..evaluation import EVERYONE, MODEL, Evaluation
@@ -15,16 +16,17 @@ from .canvas import (
     BLUE,
     GREY,
     INK,
+    MOST_TICKS,
     VERMILION,
     legend,
     legend_beside,
+    name_x_ticks,
     panels,
     plain,
     series_style,
 )
 
 _MOST_COUNTED = 12  # classes; with more, the counts would not fit into their cells
-_MOST_NAMED = 40
 
 
 def _chance_line(draw: Any, chance: float) -> Any:
@@ -49,7 +51,7 @@ def _forest(rows: pd.DataFrame, colours: Any, metric: str, ax: Any) -> tuple[Fig
         text = f"{score:.2f}".replace("-", "−")
         ax.text(1.02, row, text, transform=ax.get_yaxis_transform(), va="center", size="small")
     chance = _chance_line(ax.axvline, rows["chance"].iloc[0]).get_xdata()[0]
-    name = "chance" if chance else "the mean"
+    name = "chance" if chance else "no skill"
     ax.text(
         chance,
         1.01,
@@ -105,11 +107,8 @@ def plot_confusion(counts: pd.DataFrame, ax: Any = None) -> Figure:
         text = f"{table[row, column]}" + f"\n{share:.0%}" * (len(table) <= 5)
         colour = "white" if share > 0.55 else INK
         ax.text(column, row, text, ha="center", va="center", size="small", color=colour)
-    every = -(-len(table) // _MOST_NAMED)
-    names = [plain(name, 20) for name in counts.columns[::every]]
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-    crowded = max(map(len, names)) * len(names) > 20
-    ax.set_xticks(range(0, table.shape[1], every), names, **(slant if crowded else {}))
+    name_x_ticks(ax, range(table.shape[1]), [plain(name, 20) for name in counts.columns], room=20)
+    every = -(-len(table) // MOST_TICKS)
     ax.set_yticks(range(0, len(table), every), [plain(name, 20) for name in counts.index[::every]])
     ax.set(xlabel="Predicted class", ylabel="True class", ylim=(len(table) - 0.5, -0.5), aspect=1)
     ax.spines[:].set_visible(False)
@@ -146,12 +145,10 @@ def _curves(table: pd.DataFrame, x: str, label: str, ax: Any) -> tuple[Figure, A
     for index, (name, rows) in enumerate(parts):
         style = series_style(index)
         entries[name] = ax.plot(rows[x], rows["score"], ms=4.5, **style)[0]
-        band = ax.fill_between(
-            rows[x], rows["low"], rows["high"], color=style["color"], alpha=0.15, lw=0
-        )
-    entries["95% interval"] = band
+        ax.fill_between(rows[x], rows["low"], rows["high"], color=style["color"], alpha=0.15, lw=0)
+    entries["95% interval"] = Patch(color=GREY, alpha=0.2, lw=0)
     classes = "accuracy" in table
-    entries["chance" if classes else "the mean"] = _chance_line(ax.axhline, table["chance"].iloc[0])
+    entries["chance" if classes else "no skill"] = _chance_line(ax.axhline, table["chance"].iloc[0])
     metric = "R²"
     if classes:
         metric = (

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.stats import norm
+from sklearn.preprocessing import FunctionTransformer
 
 from .. import engine
 from ..analysis.models import (
@@ -33,6 +35,7 @@ from .canvas import (
     TIME,
     VERMILION,
     WIDTH,
+    channel_label,
     legend,
     panels,
     plain,
@@ -126,7 +129,7 @@ def _typical_neurons(model: Any, spikes: np.ndarray) -> np.ndarray:
     """Three that fire, from rarely to often."""
     cube = cube_of(model)
     counts = cube.run(spikes).counts()[0, n_relays(cube) :]
-    ranked = np.argsort(counts, kind="stable")[-max(np.count_nonzero(counts), 1) :]
+    ranked = np.argsort(counts, kind="stable")[-(int(np.count_nonzero(counts)) or 1) :]
     return n_relays(cube) + ranked[(np.array([0.1, 0.5, 0.9]) * len(ranked)).astype(int)]
 
 
@@ -138,11 +141,11 @@ def plot_membrane(
     subject: Any = None,
     ax: Any = None,
 ) -> Figure:
-    """The potential ``v`` at the start of each step, with spikes and threshold: one axes a neuron.
+    """The potential ``v`` as the threshold meets it in each step, with spikes: one axes a neuron.
 
     ``neurons`` are numbered as in a record; by default three, which fire from rarely to often.
     """
-    from brian2 import get_unit, is_dimensionless
+    from brian2 import StateMonitor, get_unit, is_dimensionless
 
     cube, spikes = cube_of(model), next(encoded(model, one_trial(X, trial), subject))
     chosen = _typical_neurons(model, spikes) if neurons is None else np.atleast_1d(neurons)
@@ -155,10 +158,14 @@ def plot_membrane(
             f"{n_relays(cube) + len(cube.neurons_) - 1}, not {neurons!r}. Inputs have no potential."
         )
     parts, lines = cube.to_brian2(), split_signs(spikes)
-    simulator = engine.Simulator(parts.network, parts.source, parts.neurons, states={"v": in_group})
+    # At the start of a step, v has yet to leak, and would cross the threshold without a spike.
+    parts.network.add(
+        StateMonitor(parts.neurons, "v", in_group, when="before_thresholds", name="v_seen")
+    )
+    simulator = engine.Simulator(parts.network, parts.source, parts.neurons)
     record = simulator.run(lines, seed=cube._seeds(lines))
-    potentials, wiring = record.states["v"][0], cube.blueprint_
-    unit = "" if is_dimensionless(potentials) else f" ({get_unit(potentials.dim)})"
+    potentials, wiring = record.monitors["v_seen"]["v"][0], cube.blueprint_
+    unit = "no unit" if is_dimensionless(potentials) else get_unit(potentials.dim)
     threshold = wiring.per_neuron.get("v_threshold", wiring.constants.get("v_threshold", np.nan))
     thresholds = np.broadcast_to(np.asarray(threshold), len(cube.neurons_))
     times = start_of(model) + np.arange(record.n_steps) * record.dt
@@ -181,7 +188,7 @@ def plot_membrane(
         }
         ax.margins(x=0, y=0.2)
         ax.set_title(_neuron_name(model, neuron), loc="left", size="small")
-        ax.set_ylabel(f"v{unit}")
+        ax.set_ylabel(f"v ({unit})")
     if np.isnan(thresholds).all():
         del entries["threshold"]
     legend(
@@ -221,13 +228,15 @@ def plot_encoding(
     """
     encoder, trials = model, as_trials(one_trial(X, trial))
     if hasattr(model, "people_"):
-        encoder = model.people_.encoder(model.people_.viewpoint(as_ids(subject, 1)[0]))
-        trials = model.window_.conform(trials)
+        alignment = model.people_.alignment(model.people_.viewpoint(as_ids(subject, 1)[0]))
+        encoder, trials = alignment.encoder, model.window_.conform(trials)
+        # With an encoder that changes nothing, an alignment only converts to the model's unit.
+        trials.X = replace(alignment, encoder=FunctionTransformer()).encode(trials.X)
     if not hasattr(encoder, "inverse_transform") and not isinstance(encoder, BandEncoder):
         raise TypeError(f"Expected a fitted model or an encoder of signals, not {model!r}.")
     names = trials.ch_names or [f"channel {i}" for i in range(trials.shape[1])]
     row, spikes = channel_index(names, channel), encoder.transform(trials.X)
-    title = plain(names[row])
+    title = channel_label(names[row], 32)
     if isinstance(encoder, BandEncoder):
         bands = encoder.filter_bank_.bands_
         if not 0 <= band < len(bands):
@@ -240,7 +249,7 @@ def plot_encoding(
         rebuilt = encoder.inverse_transform(spikes)[0, row]
         rebuilt, unit = (
             rebuilt + np.mean(signal - rebuilt),
-            "unit of the data",
+            "unit of training data",
         )  # no offset is coded
     duration = trials.shape[2] / (trials.sfreq or 1)
     times = trials.tmin + np.arange(len(signal)) * duration / len(signal)

@@ -10,10 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..evaluation import TransferStudy
-from .canvas import GREY, WIDTH, legend_beside, panels, plain, series_style
+from .canvas import GREY, WIDTH, legend_beside, name_x_ticks, panels, plain, series_style
 
 _MEASURES = {"accuracy": "accuracy", "f_score": "F-score"}
-_MOST_NAMED = 30
 
 
 def _check_measure(measure: str) -> str:
@@ -45,10 +44,7 @@ def _by_scheme(ax: Axes, scores: pd.Series, study: TransferStudy, joined: bool) 
 
 def _name_tasks(ax: Axes, study: TransferStudy, prefix: str) -> None:
     names = [prefix * (i > 0) + plain(task, 18) for i, task in enumerate(study.tasks)]
-    every = -(-len(names) // _MOST_NAMED)
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-    crowded = max(map(len, names)) * len(names) > 60
-    ax.set_xticks(range(1, len(names) + 1, every), names[::every], **(slant if crowded else {}))
+    name_x_ticks(ax, range(1, len(names) + 1), names, room=60)
     ax.set(xlim=(0.5, len(names) + 0.5), ylim=(-0.03, 1.03))
 
 

@@ -1,0 +1,171 @@
+import sys
+from copy import deepcopy
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from matplotlib.collections import PathCollection
+from matplotlib.path import Path
+
+from brainsnn import NeuCubeClassifier, analysis, viz
+from brainsnn.cube import NoCube
+from brainsnn.encoding import StepForward
+from brainsnn.rules import area_rules, change_rules
+from brainsnn.space import talairach
+from brainsnn.viz.outlines import View
+
+
+def network(model):
+    return analysis.interaction_network(analysis.weight_graph(model))
+
+
+def routes(model, X):
+    return analysis.routes_from(analysis.traffic_graph(model, X[:2]), 0)
+
+
+ONE_AXES = {
+    "The 9 strongest recurrent synapses": lambda m, X, ax: viz.plot_connections(m, 9, ax=ax),
+    "No weight changed": lambda m, X, ax: viz.plot_connections(m, since=m, ax=ax),
+    "Firing rate (Hz)": lambda m, X, ax: viz.plot_map(m, analysis.activation(m, X[:2]), ax=ax),
+    "From above": lambda m, X, ax: viz.plot_clusters(m, ax=ax),
+    "1 step": lambda m, X, ax: viz.plot_routes(m, routes(m, X), ax=ax),
+    "No route leads from an input": lambda m, X, ax: viz.plot_routes(m, routes(m, X)[:0], ax=ax),
+    "Interaction (strongest = 1)": lambda m, X, ax: viz.plot_interactions(network(m), m, ax=ax),
+    "Synapses": lambda m, X, ax: viz.plot_weights(m, ax=ax),
+    "Time from the event (s)": lambda m, X, ax: viz.plot_raster(m, X, ax=ax),
+    "Change in firing rate (Hz)": lambda m, X, ax: viz.plot_rate_change(m, m, ax=ax),
+    "Membership": lambda m, X, ax: viz.plot_memberships(m.rules(2), ax=ax),
+}
+
+
+@pytest.mark.parametrize("text", ONE_AXES)
+def test_figures_draw_on_the_given_axes_for_every_cube(text, model, trials, shown):
+    figure, (ax, other) = plt.subplots(1, 2)
+    assert ONE_AXES[text](model, trials.X, ax) is figure
+    assert text in shown(figure)
+    assert not other.has_data()
+    assert plt.get_fignums() == [figure.number]
+
+
+def test_the_cube_in_3d(model, shown):
+    assert "The 7 largest changes of weight" in shown(viz.plot_cube(model, 7, since="initial"))
+    with pytest.raises(ValueError, match="projection='3d'"):
+        viz.plot_cube(model, ax=plt.subplots()[1])
+
+
+def test_labels_stay_text(boxed, trials, shown):
+    assert set(trials.y) <= set(shown(viz.plot_rates(boxed)))
+    assert set(boxed.window_.ch_names) <= set(shown(viz.plot_interactions(network(boxed))))
+    assert r"Rule for “$\right^$”" in shown(viz.plot_rule(boxed.rules(2), r"$\right^$"))
+    assert any(text.startswith("_a b: ") for text in shown(viz.plot_weights({"_a\0b": boxed})))
+
+
+@pytest.mark.parametrize("name", ["left", "top", "right"])
+def test_outlines_hold_the_atlas(name):
+    view = View.of(name, talairach(), x=100)
+    assert Path(view.outline).contains_points(view.project(talairach().positions)).mean() > 0.99
+
+
+def test_left_is_drawn_on_the_left_and_the_front_as_marked(classic):
+    x, y, _ = classic.cube_.layout_.sites.positions.T
+    ax = viz.plot_map(classic, (x < 0) & (y > 20)).axes[0]
+    dots = [dots for dots in ax.collections if isinstance(dots, PathCollection)]
+    left, top, right = (d.get_offsets()[d.get_facecolors()[:, 0] > 0.9, 0] for d in dots)
+    marks = [(text.get_text(), text.get_position()[0]) for text in ax.texts]
+    assert np.all(abs(top - dict(marks)["L"]) < abs(top - dict(marks)["R"]))
+    assert abs(left.mean() - marks[0][1]) < 50 and marks[0][0] == "front"
+    assert not len(right)
+
+
+def test_raster_draws_each_spike_at_its_time(model, trials):
+    record = model.simulate(trials.X[[3]])
+    ax = viz.plot_raster(model, trials.X, trial=3, per_area=10_000).axes[0]
+    drawn = np.concatenate([line.get_xdata() for line in ax.lines if line.get_marker() == "s"])
+    np.testing.assert_allclose(np.sort(drawn), -0.25 + record.step * record.dt)
+
+
+def test_membrane_spikes_are_the_record_s_and_lie_at_the_threshold(model, trials):
+    record = model.simulate(trials.X[[1]])
+    for ax in viz.plot_membrane(model, trials.X, trial=1).axes:
+        neuron = int(ax.get_title("left").split()[1].rstrip(","))
+        potential, threshold, spikes = ax.lines
+        steps = record.step[record.neuron == neuron]
+        np.testing.assert_allclose(spikes.get_xdata(), -0.25 + steps * record.dt)
+        crossed = np.flatnonzero(potential.get_ydata() >= threshold.get_ydata()[0])
+        assert crossed.tolist() == steps.tolist() != []
+
+
+def test_reconstruction_follows_the_signal(default, trials):
+    def drawn(source, X=trials, **options):
+        lines = viz.plot_encoding(source, X, "C4", trial=2, **options).axes[0].lines
+        assert lines[0].get_xdata()[0] == -0.25
+        return [line.get_ydata() for line in lines]
+
+    encoder = StepForward().fit(trials)
+    signal, rebuilt = drawn(encoder)
+    np.testing.assert_array_equal(signal, trials.X[2, 1])
+    expected = encoder.inverse_transform(encoder.transform(trials))[2, 1]
+    np.testing.assert_allclose(rebuilt, expected - expected.mean() + signal.mean())
+    signal, rebuilt = drawn(default, band=3)
+    spiking = abs(signal) > default.people_.encoders[0].level
+    np.testing.assert_array_equal(np.sign(rebuilt), np.sign(signal) * spiking)
+    np.testing.assert_allclose(drawn(default, trials.X * 1e6, band=3)[0], signal, atol=1e-4)
+
+
+def test_rates_are_those_of_the_table(default):
+    table = default.activity().to_frame().set_index(["class", "area"]).sort_index()["rate"]
+    ax = viz.plot_rates(default).axes[0]
+    for label, row in zip(ax.get_yticklabels(), ax.collections[0].get_array(), strict=True):
+        np.testing.assert_allclose(row, table[default.classes_[0], label.get_text()])
+
+
+def test_a_planted_source_is_drawn_on_its_side_and_at_its_time(default):
+    rules = default.rules(1)
+    brains, line = viz.plot_rule(rules, "_left").axes
+    (condition,), (bar,) = rules[1].conditions, line.patches
+    assert (bar.get_x(), bar.get_width()) == pytest.approx(
+        (condition.start, condition.end - condition.start)
+    )
+    assert line.get_xlim() == (-0.25, 0.75)
+    windows, within = np.divmod([5 * d.center[0] / brains.get_xlim()[1] for d in brains.patches], 1)
+    assert 3 in windows and 0 not in windows  # the source peaks 0.7 s into the trial
+    assert np.all(within > 0.5)
+
+
+def test_published_and_empty_rules_are_drawn(model, trials, shown):
+    rules = area_rules(model.activity())
+    assert any("3 of its" in text for text in shown(viz.plot_rule(rules, max_conditions=3)))
+    assert {"SMALL", "MEDIUM", "HIGH"} <= set(shown(viz.plot_memberships()))
+    unchanged = change_rules(model.activity(), deepcopy(model).activity())
+    assert "Nothing stands out" in shown(viz.plot_rule(unchanged, "new"))
+    assert "Rule for “kept”" in "".join(shown(viz.plot_rule(unchanged)))
+
+
+def test_bad_input_is_named(classic, trials):
+    with pytest.raises(ValueError, match="Inputs have no potential"):
+        viz.plot_membrane(classic, trials, neurons=[0])
+    with pytest.raises(ValueError, match="no trial 24"):
+        viz.plot_raster(classic, trials, trial=24)
+    with pytest.raises(ValueError, match="needs 2 Matplotlib axes"):
+        viz.plot_encoding(classic, trials, ax=plt.subplots()[1])
+    with pytest.raises(ValueError, match=r"No rule is for 'up'.*_left"):
+        viz.plot_rule(classic.rules(1), "up")
+    with pytest.raises(ValueError, match="no cube"):
+        viz.plot_connections(NeuCubeClassifier(cube=NoCube()).fit(trials))
+
+
+def test_the_slider_steps_through_the_rates(model, trials):
+    figure = viz.view_cube(model, trials.X, n_bins=4)
+    assert [step.label for step in figure.layout.sliders[0].steps][::3] == [
+        "-0.25 to 0 s",
+        "0.5 to 0.75 s",
+    ]
+    rates = np.mean([frame.data[0].marker.color for frame in figure.frames], axis=0)
+    expected = analysis.by_place(model, analysis.activation(model, trials.X))[1]
+    np.testing.assert_allclose(rates, expected, rtol=1e-5)
+
+
+def test_the_interactive_view_names_its_extra(default, trials, monkeypatch):
+    monkeypatch.setitem(sys.modules, "plotly.graph_objects", None)
+    with pytest.raises(ImportError, match="'interactive'"):
+        viz.view_cube(default, trials)

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import signal
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any
 
 import brian2 as b2
 import numpy as np
+from brian2.codegen.generators import NumpyCodeGenerator
+from brian2.codegen.permutation_analysis import OrderDependenceError, check_for_order_independence
 from brian2.devices.device import all_devices
 
 from .job import BRIAN2_LOCK, Job, Setup, count_ticks
@@ -24,6 +29,18 @@ _BOOKKEEPING = (
 )  # fmt: skip
 
 
+class _InOrder(NumpyCodeGenerator):
+    """Takes synapses one by one where their order matters, as Brian2's compiled targets do."""
+
+    def vectorise_code(self, statements: Any, variables: Any, indices: Any, **options: Any) -> Any:
+        try:
+            check_for_order_independence(statements, variables, indices)
+            self._use_ufunc_at_vectorisation = True
+        except OrderDependenceError:
+            self._use_ufunc_at_vectorisation = False
+        return super().vectorise_code(statements, variables, indices, **options)
+
+
 @contextmanager
 def runtime_mode() -> Iterator[None]:
     """Brian2 on its runtime device with NumPy code, which needs no compiler."""
@@ -31,6 +48,9 @@ def runtime_mode() -> Iterator[None]:
     with BRIAN2_LOCK, ExitStack() as undo:
         undo.callback(setattr, devices, "active_device", devices.active_device)
         devices.active_device = all_devices["runtime"]
+        code = b2.NumpyCodeObject
+        undo.callback(setattr, code, "generator_class", code.generator_class)
+        code.generator_class = _InOrder
         for name, value in _PREFERENCES.items():
             undo.callback(b2.prefs.__setitem__, name, b2.prefs[name])
             b2.prefs[name] = value
@@ -55,6 +75,29 @@ def _borrowed(objects: list[Any]) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def _interrupts() -> Iterator[Callable[[], None]]:
+    """Yields a check for a Ctrl-C that was lost, as it is when Brian2 is collecting garbage."""
+    previous, lost = signal.getsignal(signal.SIGINT), []
+
+    def handle(*args: Any) -> None:
+        try:
+            previous(*args)  # type: ignore[operator, misc]
+        except KeyboardInterrupt as interrupt:
+            lost.append(interrupt)
+            raise
+
+    def check() -> None:
+        if lost:
+            raise KeyboardInterrupt
+
+    with ExitStack() as undo:
+        if callable(previous) and threading.current_thread() is threading.main_thread():
+            undo.callback(signal.signal, signal.SIGINT, previous)
+            signal.signal(signal.SIGINT, handle)
+        yield check
+
+
 def _snapshot(owners: list[Any]) -> list[tuple[Any, dict]]:
     return [(obj, obj._full_state()) for obj in owners if hasattr(obj, "_full_state")]
 
@@ -68,8 +111,13 @@ def run_plain(setup: Setup, job: Job) -> SpikeRecord:
     """One Brian2 `run` for each trial."""
     with runtime_mode():
         objects = setup.objects()
-        with _borrowed(objects):
-            records, learned = _run_trials(setup, job, objects)
+        with _borrowed(objects), _interrupts() as check:
+
+            def report(done: float) -> None:
+                check()
+                job.report(done)
+
+            records, learned = _run_trials(setup, replace(job, report=report), objects)
         for variable, values in zip(setup.carried, learned, strict=True):
             variable.set_value(values)
     return SpikeRecord.concatenate(records)
@@ -99,7 +147,12 @@ def _run_trials(
         earlier = {monitor: monitor.variables["N"].get_value().item() for monitor in monitors}
         all_devices["runtime"].seed(np.array([seed]).view(np.uint32))
         network.t_ = start
-        network.run(n_steps * dt * b2.second, namespace=setup.namespace)
+        network.run(
+            n_steps * dt * b2.second,
+            namespace=setup.namespace,
+            report=lambda elapsed, share, *_, trial=trial: job.report(trial + float(share)),
+            report_period=0.1 * b2.second,
+        )
         if network._stopped or b2.Network._globally_stopped:
             raise RuntimeError(f"The network was stopped during trial {trial}.")
         learned = [variable.get_value().copy() for variable in setup.carried]

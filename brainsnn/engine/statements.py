@@ -106,6 +106,8 @@ class Block:
         if scalar is not None:
             return scalar
         place = self.place(name)
+        if name == "not_refractory":
+            self._check_one_neuron(place)
         return self.stores.get(place, place)
 
     def _execute(self, statement: Any) -> None:
@@ -131,11 +133,17 @@ class Block:
         flag = variable.conditional_write
         if flag is None or flag.name in (self.runner.override_conditional_write or ()):
             return ex.TRUE
-        for name, other in self.variables.items():
-            if getattr(other, "conditional_write", None) and self.place(name).index != place.index:
-                raise Unsupported("it mixes variables of two neurons that can be refractory")
+        self._check_one_neuron(place)
         guard = ex.load(self.symbols.array(flag), place.index)
         return self.stores.get(guard, guard)
+
+    def _check_one_neuron(self, place: Node) -> None:
+        """Brian2 has one `not_refractory` for all statements, and which neuron's is arbitrary."""
+        for name, variable in self.variables.items():
+            if getattr(variable, "conditional_write", None) is None:
+                continue
+            if self.place(name).index is not place.index:
+                raise Unsupported("it mixes variables of two neurons that can be refractory")
 
     def _right_side(self, statement: Any) -> Node:
         """As in Brian2's C++, take the form simplified for each value of the booleans in it."""

@@ -237,13 +237,9 @@ def test_a_changed_schedule(make, check):
 
 
 def test_every_built_in_function(make, check):
-    calls = [
-        f"{name}(v / 9)"
-        for name in ["cos", "sin", "tan", "cosh", "sinh", "tanh", "exp", "expm1", "exprel"]
-    ]
-    calls += [
-        f"{name}(0.1 + abs(v))" for name in ["log", "log10", "log1p", "sqrt", "ceil", "floor"]
-    ]
+    anywhere = ["cos", "sin", "tan", "cosh", "sinh", "tanh", "exp", "expm1", "exprel"]
+    positive = ["log", "log10", "log1p", "sqrt", "ceil", "floor"]
+    calls = [f"{name}(v / 9)" for name in anywhere] + [f"{name}(0.1 + v**2)" for name in positive]
     calls += ["arccos(v / 99)", "arcsin(v / 99)", "arctan(v)", "sign(v)", "int(7 * v)"]
     calls += ["v % 0.3", "v % -0.3", "v // 0.3", "abs(v) ** 1.5", "timestep(t, dt) % 7"]
     calls += ["clip(v, -inf, 0.2)", "int(v > 0 or i == 3)", "int(v != 0 and not v >= 0.5)"]

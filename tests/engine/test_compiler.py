@@ -101,7 +101,7 @@ def test_other_compilers_and_vector_units(make, check, monkeypatch, cxx, flags):
     net = make(150, reset="v = clip(-abs(v) / exp(v), -0.12, 1)")
     net.add(p=0.2, scale=0.1)
     check(net.simulator(), net.spikes())
-    rule = "v_post += w * exp(-v_pre); w = clip(w - 0.01 * int(v_post > 0.5), -0.1, 0.1)"
+    rule = "v_post += w * exp(-w); w = clip(w - 0.01 * int(v_post > 0.5), -0.1, 0.1)"
     paired = net.add(net.source, on_pre="w = clip(-w + 0.01 * int(v_post > 0), -1, 1)", p=0.5)
     learning = net.add(on_pre=rule, p=0.1, scale=0.1)
     check(net.simulator(carry=[(paired, "w"), (learning, "w")]), net.spikes())

@@ -162,11 +162,18 @@ def test_ctrl_c_stops_the_run_and_keeps_the_weights(make, compile):
     net = make(20_000, n_inputs=2, drive=LEARNS)
     simulator = net.simulator(carry=[(net.driving, "w")], compile=compile)
     before, reports = state_of(net), []
-    timer = threading.Timer(0.7, os.kill, (os.getpid(), signal.SIGINT))
-    timer.start()
+    spikes = np.zeros((1, 2, 1_000_000), bool)
+    spikes[..., :20] = True
+
+    def interrupt_once_under_way(done):
+        if done and not reports:
+            threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGINT)).start()
+        reports.extend([done] * bool(done))
+        assert len(reports) < 30, "the run went on"
+
     with pytest.raises(KeyboardInterrupt):
-        simulator.run(np.ones((1, 2, 2_000_000), bool), bins=1, progress=reports.append)
-    assert max(reports, default=0) < 0.5
+        simulator.run(spikes, bins=1, progress=interrupt_once_under_way)
+    assert max(reports) < 1
     assert state_of(net) == before
     assert not [thread for thread in threading.enumerate() if "brainsnn" in thread.name]
     assert simulator.run(net.spikes(1)).n_spikes

@@ -30,3 +30,12 @@ def data():
 def reference():
     """The folder with the plain Brian2 yardstick and the accuracy baselines."""
     return shared_folder("reference")
+
+
+@pytest.fixture(scope="session")
+def planted():
+    """Simulated EEG of 12 channels: a slow wave under C4 for "left", and under C3 for "right"."""
+    from brainsnn.datasets import simulate_eeg
+
+    names = ["Fp1", "Fp2", "F3", "F4", "T7", "C3", "Cz", "C4", "T8", "P3", "P4", "Oz"]
+    return simulate_eeg(90, names)

@@ -1,4 +1,4 @@
-"""The default decoder's cube: ON and OFF neurons for each band, in the cortex below the channels."""
+"""The default decoder's cube: ON and OFF neurons for each band, below the channels."""
 
 from __future__ import annotations
 
@@ -36,7 +36,8 @@ class BandCube(BaseCube):
     Parameters
     ----------
     space : Space, optional
-        The points from which the columns' sites are chosen; the Talairach atlas at 10 mm by default.
+        The points from which the columns' sites are chosen; the Talairach atlas at 10 mm by
+        default.
     n_sites : int, optional
         By default twice the channels, but from 16 to 160, and at least one for each channel.
     neuron, plasticity, constants, conduction_speed, prune, prune_to, replay, random_state

@@ -68,7 +68,7 @@ class BaseCube(BaseEstimator, ABC):
         """Set ``neurons_`` and ``layout_``, and return the input and the recurrent synapses."""
 
     def build(self, positions: ArrayLike, sfreq: float, n_bands: int = 1) -> Self:
-        """Wire a new cube for channels at ``positions`` (n_channels, 3), at ``sfreq`` steps a second."""
+        """Wire a new cube for channels at ``positions`` (n, 3), with ``sfreq`` steps a second."""
         if self.prune_to not in ("initial", "zero"):
             raise ValueError(f"prune_to must be 'initial' or 'zero', not {self.prune_to!r}.")
         if not 0 < sfreq < np.inf:
@@ -120,7 +120,7 @@ class BaseCube(BaseEstimator, ABC):
 
     def _set(self, blueprint: Blueprint) -> None:
         self.blueprint_ = blueprint
-        vars(self).pop("_simulator", None)
+        self.__dict__.pop("_simulator", None)
 
     def __getstate__(self) -> dict[str, Any]:
         return {k: value for k, value in super().__getstate__().items() if k != "_simulator"}
@@ -128,7 +128,7 @@ class BaseCube(BaseEstimator, ABC):
     def __copy__(self) -> Self:
         """A snapshot. It shares the compiled simulator until either cube learns."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
+        twin.__dict__.update(self.__dict__)
         return twin
 
     @property
@@ -137,7 +137,7 @@ class BaseCube(BaseEstimator, ABC):
         return np.arange(self.blueprint_.inputs.shape[0]) % len(self.positions_)
 
     def weights(self, projection: str = "recurrent") -> sparse.csr_array:
-        """The present weights: "recurrent" (n_neurons, n_neurons) or "inputs" (n_lines, n_neurons)."""
+        """The weights, "recurrent" (n_neurons, n_neurons) or "inputs" (n_lines, n_neurons)."""
         self._check_built()
         if projection not in PROJECTIONS:
             raise ValueError(f"projection must be one of {PROJECTIONS}, not {projection!r}.")
@@ -164,7 +164,9 @@ class BaseCube(BaseEstimator, ABC):
 
     def _seeds(self, lines: np.ndarray) -> np.ndarray:
         """A noisy neuron's draws follow from the trial itself, not from its place in the batch."""
-        return np.array([zlib.crc32(np.packbits(trial), self.seed_) for trial in lines], np.int64)
+        return np.array(
+            [zlib.crc32(np.packbits(trial).data, self.seed_) for trial in lines], np.int64
+        )
 
     def _lines(self, spikes: ArrayLike) -> np.ndarray:
         self._check_built()

@@ -31,7 +31,7 @@ def check_name(name: str) -> None:
 
 
 def check_statements(text: str) -> None:
-    """Refuse statements or an expression with anything but numbers, names and Brian2's functions."""
+    """Refuse statements or expressions that are more than numbers, names and known functions."""
     lines = [line.strip() for line in re.split(r"[;\n]", _bare(text))]
     for line in filter(None, lines):
         try:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from .brian import brian2
 from .equations import check_equations, check_name, check_statements
 
 PROJECTIONS = ("inputs", "recurrent")
@@ -56,6 +57,8 @@ class Plasticity:
     ----------
     synapse, on_pre, on_post : str
         As for `brian2.Synapses`. The cube adds ``w : 1``, and ``v_post += w`` ahead of ``on_pre``.
+        For the length of a step, write ``time_step``: in an event-driven equation Brian2 takes
+        ``dt`` for the time since the last event.
     acts_on : sequence of "inputs" and "recurrent"
         The synapses that learn, if the rule has ``on_pre`` or ``on_post``.
     neuron, on_spike : str
@@ -110,10 +113,8 @@ def check_values(values: Mapping[str, Any]) -> None:
 def _quantity(value: float | str) -> Any:
     if not isinstance(value, str):
         return value
-    from brian2.core.namespace import DEFAULT_UNITS
-
     number, unit = value.split()
-    return float(number) * DEFAULT_UNITS[unit]
+    return float(number) * getattr(brian2, unit)
 
 
 @cache

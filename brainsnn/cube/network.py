@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .brian import brian2
 from .equations import names_in
 from .models import Neuron, Plasticity, check_values
 from .wiring import MAX_SYNAPSES, Projection
-
-if TYPE_CHECKING:
-    import brian2
 
 
 class Brian2Cube(NamedTuple):
@@ -69,8 +67,6 @@ class Blueprint:
 
     def build(self, learning: bool, n_classes: int = 0) -> Brian2Cube:
         """Make the objects. For each of ``n_classes``, a further input sets the reward."""
-        import brian2
-
         clock = brian2.Clock(self.dt * brian2.second)
         source = brian2.SpikeGeneratorGroup(
             self.inputs.shape[0] + n_classes, [], [] * brian2.second, clock=clock, name="source"
@@ -86,18 +82,16 @@ class Blueprint:
         return Brian2Cube(network, source, neurons, driving, recurrent)
 
     def _neurons(self, clock: Any, rules: Sequence[Plasticity]) -> Any:
-        import brian2
-        from brian2.units.fundamentalunits import get_dimensions, get_unit
-
         model = self.neuron
         changing = {name for rule in rules for name in rule.learned_in_neuron}
-        units = {name: get_dimensions(self.constants[name]) for name in self.per_neuron}
+        units = {name: brian2.get_dimensions(self.constants[name]) for name in self.per_neuron}
         frozen = [
-            f"{name} : {'1' if unit.is_dimensionless else repr(get_unit(unit))} (constant)"
+            f"{name} : {'1' if unit.is_dimensionless else repr(brian2.get_unit(unit))} (constant)"
             for name, unit in units.items()
             if name not in changing
         ]
         namespace = {k: value for k, value in self.constants.items() if k not in self.per_neuron}
+        namespace["time_step"] = self.dt * brian2.second
         neurons = brian2.NeuronGroup(
             self.recurrent.shape[0],
             "\n".join([model.equations, *frozen, *(rule.neuron for rule in rules)]),
@@ -137,8 +131,6 @@ class Blueprint:
 
 
 def _connect(senders: Any, neurons: Any, wiring: Projection, **model: Any) -> Any:
-    import brian2
-
     synapses = brian2.Synapses(senders, neurons, clock=neurons.clock, **model)
     if not len(wiring):
         synapses.active = False  # Brian2 refuses to run active synapses that were never connected

@@ -118,7 +118,7 @@ class BandEncoder(TransformerMixin, Composite):
         return self.filter_bank_.analyse(((trial - self.offset_) / self.scale_).clip(-1e9, 1e9))
 
     def signals(self, trial: np.ndarray) -> np.ndarray:
-        """What one trial's spikes encode, (n_bands, n_channels, n_steps), in standard deviations."""
+        """What one trial's spikes encode, (n_bands, n_channels, n_steps), in units of spread."""
         whitened = self.matrices_ @ self._spectrum(trial)
         per_band = whitened[np.arange(len(self.spread_)).clip(max=1)]
         return self.filter_bank_.synthesise(per_band / self.spread_)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -86,8 +87,9 @@ class FilterBank(TransformerMixin, BaseEstimator):
             )
         if duration * low < 1 - 1e-9:
             raise ValueError(
-                f"Trials of {duration:.3g} s are too short for the band from {low:g} Hz, which needs "
-                f"{1 / low:.3g} s for one cycle. Use longer trials, or raise the filter bank's rhythms."
+                f"Trials of {duration:.3g} s are too short for the band from {low:g} Hz, which "
+                f"needs {1 / low:.3g} s for one cycle. Use longer trials, or raise the filter "
+                "bank's rhythms."
             )
         usual = min(np.clip(_INPUT_BUDGET // n_channels, 8, 16), (high - low) * duration / 2)
         n_rhythms = max(int(usual), 1) if self.n_rhythms is None else self.n_rhythms
@@ -101,7 +103,7 @@ class FilterBank(TransformerMixin, BaseEstimator):
         return _stack((0, sfreq / 2), 2 / duration, 0.45 * sfreq, min(3, self.n_times_ // 16))
 
     def analyse(self, trial: np.ndarray) -> np.ndarray:
-        """The cosine coefficients (n_channels, n_frequencies) of one trial (n_channels, n_times)."""
+        """The cosine coefficients (n_channels, n) of one trial (n_channels, n_times)."""
         check_is_fitted(self)
         if trial.shape[-1] != self.n_times_:
             raise ValueError(f"Trials must have {self.n_times_} samples, not {trial.shape[-1]}.")
@@ -122,7 +124,7 @@ class FilterBank(TransformerMixin, BaseEstimator):
 
 def _stack(wave: tuple[float, float], low: float, high: float, n_rhythms: int) -> np.ndarray:
     edges = np.linspace(np.sqrt(low), np.sqrt(high), n_rhythms + 1) ** 2
-    return np.array([wave, *zip(edges[:-1], edges[1:], strict=True)])
+    return np.array([wave, *pairwise(edges)])
 
 
 def _gains(frequencies: np.ndarray, bands: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ _NEAR = 10.0
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """A fitted encoder, with the sizes of the smallest, the median and the largest of its trials."""
+    """A fitted encoder, with the sizes of its smallest, median and largest trial."""
 
     encoder: Any
     sizes: np.ndarray

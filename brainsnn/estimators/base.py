@@ -152,8 +152,9 @@ class NeuCube(Composite):
         spikes = self._encode(trials, alignments, np.array(sample))
         if positions is None:
             side = max(10, int(np.ceil(np.cbrt(2 * spikes.shape[1]))))
-            cube.set_params(space=cube.space or box((side,) * 3))
-            positions = place_by_similarity(cube.space, spikes[:, : self.n_features_in_], rng)
+            space = cube.space or box((side,) * 3)
+            cube.set_params(space=space)
+            positions = place_by_similarity(space, spikes[:, : self.n_features_in_], rng)
         self.n_steps_ = spikes.shape[2]
         rate = self.window_.sfreq * self.n_steps_ / n_times
         self.cube_ = cube.build(positions, rate, spikes.shape[1] // self.n_features_in_)

@@ -144,5 +144,5 @@ class NeuCubeClassifier(ClassifierMixin, Decoder):
         return short_rules(self._reader(subject), max_conditions)
 
     def activity(self, subject: Any = None) -> Activity:
-        """The stored firing rates of each output neuron, from which the published rules are made."""
+        """The stored firing rates of each output neuron, for the published forms of rules."""
         return self._reader(subject).activity()

@@ -91,7 +91,7 @@ class Decoder(NeuCube):
         return np.concatenate(parts)[order]
 
     def adapt(self, X: Any, subject: Any = None) -> Self:
-        """Align to a new person or day from trials without labels, best 15 or more of mixed classes.
+        """Align to a new person or day without labels, best from 15 or more mixed trials.
 
         Later calls with this ``subject``, or with none, use the alignment. The published encoders
         are fitted once and have none, so with them this changes nothing.

@@ -107,8 +107,9 @@ class People:
                 return Viewpoint(index, (index,))
         if not (own := self._alignments_of(subject)):
             raise ValueError(
-                f"The model does not know the subject {subject!r}. It knows {list_names(self.ids)}. "
-                f"Call adapt(X, subject={subject!r}) with some of their trials first, or give no id."
+                f"The model does not know the subject {subject!r}. It knows "
+                f"{list_names(self.ids)}. Call adapt(X, subject={subject!r}) with some of their "
+                "trials first, or give no id."
             )
         return Viewpoint(own[-1], own)
 
@@ -133,7 +134,7 @@ class People:
         return self._with(index, self.alignments[index], self.owners[index], True), index
 
     def adapt(self, subject: str | None, alignment: Alignment) -> tuple[People, int]:
-        """With a new alignment, which takes the place of that id's last if no labels came with it."""
+        """With a new alignment, which replaces that id's last if no labels came with it."""
         index = max((i for i, owner in enumerate(self.owners) if owner == subject), default=None)
         if index is None or self.labelled[index]:
             index = len(self.alignments)

@@ -12,7 +12,7 @@ _BITS = 2**18
 
 @dataclass(frozen=True, eq=False)
 class Seen:
-    """A Bloom filter of fixed size. It never misses a trial, and very rarely takes a new one for old."""
+    """A Bloom filter of fixed size. It misses no trial, and seldom takes a new one for old."""
 
     bits: np.ndarray = field(default_factory=lambda: np.zeros(_BITS // 8, np.uint8))
 

@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .. import __version__, cube, encoding, readout
+from ..cube.brian import brian2
 from ..files import atomic_write
 from ..readout import evidence, memory, views
 from ..space import Space
@@ -55,7 +56,7 @@ def _pack(value: Any, arrays: list[np.ndarray]) -> Any:
     def each(items: Any) -> dict[str, Any]:
         return {name: _pack(item, arrays) for name, item in items}
 
-    if hasattr(value, "dim") and isinstance(value, np.ndarray):
+    if isinstance(value, brian2.Quantity):
         return {"type": "quantity", "value": float(value), "powers": list(value.dim._dims)}
     if isinstance(value, np.generic):
         value = value.item()
@@ -101,10 +102,8 @@ def _unpack(node: Any, arrays: list[np.ndarray]) -> Any:
                 raise ValueError(f"array {node['number']} is not of the stated shape and type")
             return array
         case "quantity":
-            from brian2.units.fundamentalunits import Quantity, get_or_create_dimension
-
             powers = [float(power) for power in node["powers"]]
-            return Quantity(float(node["value"]), dim=get_or_create_dimension(powers))
+            return brian2.Quantity(float(node["value"]), dim=brian2.get_or_create_dimension(powers))
         case "random state":
             generator = np.random.RandomState()
             generator.set_state(_unpack(node["state"], arrays))

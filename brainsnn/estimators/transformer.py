@@ -63,6 +63,6 @@ class NeuCubeTransformer(TransformerMixin, NeuCube):
         parts, order = self._each_person(X, subjects, respond)
         return np.concatenate(parts)[order]
 
-    def fit_transform(self, X: Any, y: Any = None, subjects: Any = None) -> np.ndarray:  # type: ignore[override]
+    def fit_transform(self, X: Any, y: Any = None, subjects: Any = None) -> np.ndarray:
         """`fit`, then `transform` with each person's own alignment."""
         return self.fit(X, y, subjects).transform(X, subjects)

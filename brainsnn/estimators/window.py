@@ -56,8 +56,8 @@ class Window:
         n_times = trials.shape[2] if duration is None else round(duration * sfreq)
         if not 0 < n_times <= trials.shape[2]:
             raise ValueError(
-                f"duration={duration!r} must be above 0 and within the {trials.shape[2] / sfreq:g} s "
-                "of a trial."
+                f"duration={duration!r} must be above 0 and within the "
+                f"{trials.shape[2] / sfreq:g} s of a trial."
             )
         return Window(
             names or [f"channel {i}" for i in range(trials.shape[1])],

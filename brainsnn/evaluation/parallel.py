@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import importlib
-import signal
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
-from unittest import mock
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -50,12 +46,4 @@ def _one_thread(model: Any) -> Any:
 def _run(work: Callable[..., Any], X: np.ndarray, about: Trials, job: tuple) -> Any:
     # BLAS rounds differently with more threads, and one spike can follow from that.
     with _TURN, threadpool_limits(1):
-        _import_brian2_in_any_thread()
         return work(replace(about, X=X), *job)
-
-
-def _import_brian2_in_any_thread() -> None:
-    """Its import sets a handler for Ctrl-C, which Python allows only in the main thread."""
-    if "brian2" not in sys.modules and threading.current_thread() is not threading.main_thread():
-        with mock.patch.object(signal, "signal"):
-            importlib.import_module("brian2")

@@ -26,7 +26,7 @@ def class_weights(metric: Metric, effects: np.ndarray) -> np.ndarray:
 
 
 def view_gains(separations: np.ndarray, error: float, correlation: np.ndarray) -> np.ndarray:
-    """The best non-negative mix of standardised views, given each one's measured d' and its error."""
+    """The best non-negative mix of standardised views, given each one's d' and its error."""
     likelihood = -0.5 * ((separations[:, None] - _SEPARATIONS) / error) ** 2
     believed = softmax(likelihood, axis=1) @ _SEPARATIONS
     root = np.linalg.cholesky((1 - _ALIKE) * correlation + _ALIKE * np.eye(len(correlation)))
@@ -81,7 +81,7 @@ class Evidence:
         return Evidence(gains, middles)
 
     def log_odds(self, scores: np.ndarray) -> np.ndarray:
-        """From scores (n, n_classes, n_views), each class against each other, (n, n_classes, n_classes)."""
+        """From scores (n, n_classes, n_views), those of each pair, (n, n_classes, n_classes)."""
         return np.einsum(
             "tabv,abv->tab", scores[:, :, None] - scores[:, None] - self.middles, self.gains
         )

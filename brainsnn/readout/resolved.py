@@ -82,7 +82,7 @@ class TimeResolvedDeSNN(ClassReadout, _Resolved):
         self.drift_ = np.zeros(self.views_.size, np.float32)
 
     def follow(self, before: np.ndarray, after: np.ndarray) -> Self:
-        """Discount the mean change that learning in the cube brought, so that no neuron goes stale."""
+        """Discount the mean change that the cube has learned, so that no neuron goes stale."""
         self.drift_ = self.drift_ + (after - before).mean(axis=0)
         return self
 
@@ -144,7 +144,7 @@ class TimeResolvedDeSNN(ClassReadout, _Resolved):
             return self.weights_
         weights = self._weights(effects)
         for view in self.views_.views:  # the evidence holds for weights of the pooled length
-            lengths = [np.linalg.norm(w[:, view.span]) for w in (self.weights_, weights)]
+            lengths = [float(np.linalg.norm(w[:, view.span])) for w in (self.weights_, weights)]
             weights[:, view.span] *= lengths[0] / max(lengths[1], 1e-12)
         return weights
 
@@ -174,15 +174,16 @@ class TimeResolvedRegressor(ValueReadout, _Resolved):
     """
 
     def learn(self, rows: np.ndarray, y: np.ndarray, alignments: np.ndarray) -> Self:
-        """Learn from all trials at once. Each person's mean row stands for the mean target."""
+        """Learn from all trials at once. Each person's mean row stands for their mean target."""
         if hasattr(self, "weights_"):
             raise ValueError("This regressor learns from all its trials at once: call fit.")
         if len(y) < 3:
-            raise ValueError(f"Regression needs at least 3 trials, but got {len(y)}.")
+            raise ValueError(f"Regression needs at least 3 trials, but got n_samples = {len(y)}.")
         people = [alignments == person for person in range(alignments.max() + 1)]
         self.baselines_ = np.array([rows[own].mean(axis=0) for own in people])
         self.everyone_, self.mean_ = rows.mean(axis=0), float(y.mean())
-        rows, y = rows - self.baselines_[alignments], y - y.mean()
+        self.means_ = np.array([y[own].mean() for own in people])
+        rows, y = rows - self.baselines_[alignments], y - self.means_[alignments]
         unit = (y / (np.linalg.norm(y) or 1)).astype(np.float32)
         slope = unit @ rows
         residuals = rows - unit[:, None] * slope
@@ -207,13 +208,14 @@ class TimeResolvedRegressor(ValueReadout, _Resolved):
         return self
 
     def observe(self, rows: np.ndarray, alignment: int) -> Self:
-        """Take a person's baseline from rows without targets."""
+        """Take a person's baseline from rows whose targets are, on average, like everyone's."""
+        self.means_ = np.append(self.means_, self.mean_)[: max(alignment + 1, len(self.means_))]
         before, after = self.baselines_[:alignment], self.baselines_[alignment + 1 :]
         self.baselines_ = np.vstack([before, rows.mean(axis=0), after])
         return self
 
     def recall(self, rows: np.ndarray, viewpoint: Viewpoint = POOLED) -> np.ndarray:
         """The value for each trial."""
-        person = viewpoint.alignment
-        baseline = self.everyone_ if person is None else self.baselines_[person]
-        return self.mean_ + (rows.astype(float) - baseline) @ self.weights_
+        if (person := viewpoint.alignment) is None:
+            return self.mean_ + (rows.astype(float) - self.everyone_) @ self.weights_
+        return self.means_[person] + (rows.astype(float) - self.baselines_[person]) @ self.weights_

@@ -54,10 +54,10 @@ class View:
 class Views:
     """How to turn a record into rows.
 
-    With ON and OFF neurons there are four views. "wave" and "slow wave" are ON less OFF in the broad
-    band, in fine and in coarse time bins. "power in time" and "power" are the square root of ON
-    plus OFF for each band, in four bins and in one. All count spikes per step. Other records have
-    the square root of each neuron's count, as "power in time" and "power" of a single band.
+    With ON and OFF neurons there are four views. "wave" and "slow wave" are ON less OFF in the
+    broad band, in fine and in coarse time bins. "power in time" and "power" are the square root of
+    ON plus OFF for each band, in four bins and in one. All count spikes per step. Other records
+    have the square root of each neuron's count, as "power in time" and "power" of a single band.
     """
 
     views: tuple[View, ...]
@@ -135,7 +135,7 @@ class Noise:
         return Noise(sites, np.zeros((n_columns, n_columns)))
 
     def add(self, residuals: np.ndarray, sign: int = 1) -> Noise:
-        """With further deviations from the class means, (n, n_sites, n_columns); with -1, without."""
+        """With these deviations from the class means, (n, n_sites, n_columns), or without."""
         flat = residuals.reshape(-1, residuals.shape[2])
         columns = self.columns + sign * (flat.T @ flat)
         if self.sites is None:

@@ -54,8 +54,8 @@ class Activity:
         labels = np.asarray(y)
         if len(space) != record.n_neurons or labels.shape != (len(record),):
             raise ValueError(
-                f"The record has {record.n_neurons} neurons and {len(record)} trials, but space has "
-                f"{len(space)} points and y has shape {labels.shape}."
+                f"The record has {record.n_neurons} neurons and {len(record)} trials, but space "
+                f"has {len(space)} points and y has shape {labels.shape}."
             )
         rates_of = partial(_record_rates, n_bins=n_bins)
         times = tmin + bin_edges(record.n_steps, n_bins) * record.dt

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
 from ..statistics import accuracy_interval, permutation_p
@@ -110,9 +109,10 @@ def evaluate(rules: RuleSet, X: Any, y: Any, groups: Any) -> RuleEvidence:
         method = "all new to the model" if reader else "taken to be new"
         method += f" ({seen.sum()} training trials left out)" if seen.any() else ""
     else:
-        folds, groups = _remade(rules, X, y, groups)
-        method = f"by making model and rules anew in {len(folds)} folds"
-        conditions["recurrence in folds"] = recurrence(rules, [made for made, _ in folds])
+        remade = _remade(rules, reader.model.window_.conform(X), y, groups)
+        folds = [part for fold in remade for part in fold]
+        method = f"by making model and rules anew in {len(remade)} folds"
+        conditions["recurrence in folds"] = recurrence(rules, [fold[0][0] for fold in remade])
 
     said, strengths, network = [], [], []
     for made, test in folds:
@@ -130,7 +130,7 @@ def evaluate(rules: RuleSet, X: Any, y: Any, groups: Any) -> RuleEvidence:
         float(np.mean(predicted == truth)),
         accuracy_interval(int(np.sum(predicted == truth)), len(truth)),
         float(np.unique(truth, return_counts=True)[1].max() / len(truth)),
-        permutation_p(truth, predicted, groups[tested]),
+        permutation_p(truth, predicted, groups[tested], crossed=len(folds) > 1),
         np.nan if model is None else float(np.mean(model == truth)),
         np.nan if model is None else float(np.mean(model == predicted)),
         float(np.mean(np.concatenate(strengths) >= COVERED)),
@@ -140,8 +140,8 @@ def evaluate(rules: RuleSet, X: Any, y: Any, groups: Any) -> RuleEvidence:
 
 def _remade(
     rules: RuleSet, trials: Trials, y: np.ndarray, groups: np.ndarray
-) -> tuple[list[tuple[RuleSet, np.ndarray]], np.ndarray]:
-    """Each fold's own rules and test trials, and the groups within which to permute."""
+) -> list[list[tuple[RuleSet, np.ndarray]]]:
+    """For each fold, rules of its own and their test trials: one pair for each person in it."""
     assert rules.remake is not None
     n_groups, fewest = len(np.unique(groups)), np.unique(y, return_counts=True)[1].min()
     if n_groups > 1:
@@ -150,11 +150,18 @@ def _remade(
         raise ValueError("These are training trials, and too few of each class to hold some out.")
     else:
         splits = StratifiedKFold(min(fewest, _MOST_FOLDS)).split(y, y)
+    people = np.zeros(len(y)) if trials.subjects is None else trials.subjects
     folds = []
-    for seed, (train, test) in enumerate(splits):
-        model = clone(rules.reader.model).set_params(random_state=seed + 1)
-        folds.append((rules.remake(model.fit(trials[train], y[train])._reader()), test))
-    return folds, groups
+    for seed, (train, test) in enumerate(splits, start=1):
+        model = rules.reader.blank(seed).fit(trials[train], y[train], people[train])
+        # Someone new gets the pooled alignment, since nothing may be fitted on test trials.
+        known = np.isin(people[test], people[train])
+        parts = [
+            (person, test[people[test] == person]) for person in np.unique(people[test][known])
+        ]
+        parts += [] if known.all() else [(None, test[~known])]
+        folds.append([(rules.remake(model._reader(person)), own) for person, own in parts])
+    return folds
 
 
 def recurrence(rules: RuleSet, others: list[RuleSet]) -> list[float]:

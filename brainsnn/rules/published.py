@@ -64,7 +64,7 @@ def _conditions(
 
 
 def _active(table: np.ndarray, regions: list[Region], threshold: float) -> list[Any]:
-    """The cells of a scaled table (n_regions, n_bins) that reach the threshold, in order of time."""
+    """The cells of a scaled table (n_regions, n_bins) that reach the threshold, by time."""
     return [
         (regions[area], time, table[area, time], int(area * table.shape[1] + time))
         for time, area in np.argwhere((threshold <= table.T) & (table.T > 0))
@@ -142,9 +142,9 @@ def cluster_rules(
 ) -> RuleSet:
     """The paper's Table 2: clusters with a centre and a radius, in order of their mean spike time.
 
-    A neuron belongs to the time bin of its mean spike time. Those of a bin whose scaled rate reaches
-    ``threshold`` are grouped into clusters at most ``diameter`` mm across. The rest is as in
-    `area_rules`.
+    A neuron belongs to the time bin of its mean spike time. Those of a bin whose scaled rate
+    reaches ``threshold`` are grouped into clusters at most ``diameter`` mm across. The rest is as
+    in `area_rules`.
     """
     levels = level_memberships(threshold, fuzzy)
     items, notes = _items(activity, per)
@@ -192,8 +192,8 @@ def change_rules(
 ) -> RuleSet:
     """What a stage of learning kept, added and lost, from one model's activity before and after.
 
-    "kept" names the areas that are active both times, at the lesser of their two scaled rates. "new"
-    and "faded" name those whose rate rose or fell, scaled by the greatest change. These rules
+    "kept" names the areas that are active both times, at the lesser of their two scaled rates.
+    "new" and "faded" name those whose rate rose or fell, scaled by the greatest change. These rules
     describe, and do not predict.
     """
     if before.anatomy.sites != after.anatomy.sites or not np.array_equal(before.times, after.times):

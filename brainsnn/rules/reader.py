@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from ..readout import DeSNN, TimeResolvedDeSNN, Viewpoint
 from ..readout.evidence import class_weights
@@ -61,6 +62,13 @@ class ModelReader:
     def predict(self, X: Any) -> np.ndarray:
         """The network's own predictions."""
         return self.model.predict(X, self.subject)
+
+    def blank(self, seed: int) -> Any:
+        """An unfitted copy with another seed, which keeps the places that came with the data."""
+        blank = clone(self.model).set_params(random_state=seed)
+        if self.anatomy.sites.frame != "none":
+            return blank.set_params(positions=self.anatomy.positions)
+        return blank.set_params(positions=False) if blank.positions is None else blank
 
     def seen(self, X: Any) -> np.ndarray:
         """Which trials the model learned from."""

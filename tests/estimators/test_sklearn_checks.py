@@ -1,0 +1,51 @@
+"""scikit-learn's checks feed tables, so each feature here becomes a channel at that level.
+
+No check is expected to fail. The wrapper, not the estimator, answers those about the form of X.
+"""
+
+import numpy as np
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from brainsnn import NeuCubeClassifier, NeuCubeRegressor
+from brainsnn.cube import BandCube
+from brainsnn.space import box
+
+
+class Tables:
+    def _trials(self, X, reset):
+        if not reset:
+            check_is_fitted(self)
+        X = validate_data(self, X, reset=reset, dtype=float)
+        return X[..., None] + np.linspace(-1.5, 1.5, 12)
+
+    def fit(self, X, y):
+        return super().fit(self._trials(X, True), y)
+
+    def __sklearn_tags__(self):
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = True, False
+        return tags
+
+
+class TableClassifier(Tables, NeuCubeClassifier):
+    def partial_fit(self, X, y, classes=None):
+        return super().partial_fit(self._trials(X, not hasattr(self, "classes_")), y, classes)
+
+    def predict_proba(self, X, subjects=None):
+        return super().predict_proba(self._trials(X, False))
+
+
+class TableRegressor(Tables, NeuCubeRegressor):
+    def predict(self, X):
+        return super().predict(self._trials(X, False))
+
+
+SETTINGS = {"sfreq": 1.0, "cube": BandCube(box((4, 4, 4))), "random_state": 0, "n_jobs": 1}
+
+
+@parametrize_with_checks(
+    [TableClassifier(**SETTINGS), TableRegressor(**SETTINGS)],
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)

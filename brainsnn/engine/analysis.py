@@ -86,7 +86,7 @@ class Symbols:
         return Array(space, variable, variable.is_boolean)
 
     def _table(self, timed: Any) -> Array:
-        return Array(None, SimpleNamespace(get_value=lambda: timed.values.ravel()))
+        return Array(None, SimpleNamespace(get_value=timed.values.ravel))
 
     def scalar(self, variable: Any) -> Node | None:
         """A clock's variable, or a shared one that no statement can change."""
@@ -172,7 +172,8 @@ def analyse(setup: Setup, objects: list[Any]) -> tuple[Plan, Symbols]:
         raise Unsupported("something listens to a group that is not active")
     _tap_record(ops, Tap(symbols.event(setup.record), setup.record))
     carried = [symbols.array(variable) for variable in setup.carried]
-    return Plan(ops, base, symbols.dt, carried), symbols
+    periods = {_period(clock, base): clock for clock in clocks}
+    return Plan(ops, periods, symbols.dt, carried), symbols
 
 
 def _period(clock: Any, base: Any) -> int:

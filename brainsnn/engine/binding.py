@@ -9,7 +9,7 @@ import numpy as np
 from . import expr as ex
 from .codegen import Program
 from .job import Job, Setup, count_ticks
-from .plan import Array, Deliver, Emit, Op, Space, Unsupported, unfused
+from .plan import Array, Deliver, Emit, Space, Unsupported, unfused
 from .wiring import Wiring, capacity
 
 Arguments = dict[tuple[Any, str], Any]
@@ -60,7 +60,7 @@ class Binding:
         """All but the outputs. Only `job.spikes` is shared with the caller."""
         n_input_steps = job.spikes.shape[2]
         start, duration = self.setup.network.t_, n_input_steps * self.setup.source.clock.dt_
-        first, n_steps = count_ticks(self.program.plan.clock, start, duration)
+        first, n_steps = self._steps(start, duration, n_input_steps)
         found: Arguments = {
             (None, "first_step"): first,
             (None, "n_steps"): n_steps,
@@ -85,6 +85,18 @@ class Binding:
         for op, place in self._places:
             self._check_bounds(op, place)
         return found
+
+    def _steps(self, start: float, duration: float, n_input_steps: int) -> tuple[int, int]:
+        """A trial's first step and length. Brian2 rounds each clock's by that clock's own dt."""
+        clocks = self.program.plan.clocks
+        first, n_steps = count_ticks(clocks[1], start, duration)
+        agree = count_ticks(self.setup.source.clock, start, duration)[1] == n_input_steps
+        for period, clock in clocks.items():
+            begin, end = -(-first // period), -(-(first + n_steps) // period)
+            agree &= count_ticks(clock, start, duration) == (begin, end - begin)
+        if not agree:
+            raise Unsupported("its clocks round the start or the end of a trial differently")
+        return first, n_steps
 
     def _copy(self, array: Array) -> np.ndarray:
         n = self._length(array)
@@ -123,14 +135,14 @@ class Binding:
             array.variable.set_value(values)
 
 
-def _indexed_space(op: Op | Any, index: ex.Node) -> Space:
+def _indexed_space(op: Any, index: ex.Node) -> Space:
     space = op.pathway.synapses if hasattr(op, "pathway") else op.space
     return space if index is ex.OWN else space.ends[index is ex.POST]
 
 
 def _aligned_zeros(n: int, dtype: type) -> np.ndarray:
     """Zeros that start on a cache line."""
-    block = np.zeros(n + 64, dtype)
+    block: np.ndarray = np.zeros(n + 64, dtype)
     skip = -block.ctypes.data % 64 // block.itemsize
     return block[skip : skip + n]
 

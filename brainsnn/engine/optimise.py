@@ -88,7 +88,8 @@ def masked(op: Update) -> Update:
 
 def _hoist_invariants(plan: Plan) -> Plan:
     """Compute once per run what differs between elements but never changes."""
-    written, setup = plan.written(), []
+    written = plan.written()
+    setup: list[Op] = []
     hoisted: dict[tuple, Node] = {}
 
     def hoist(op: Update | Deliver) -> Op:
@@ -168,7 +169,7 @@ def _lift_guards(ops: list[Op]) -> list[Op]:
         targets = [at.value for op in run if not isinstance(op, Update) for at in op.stores]
         for array in dict.fromkeys(targets if scattered else ()):
             guard = _write_guard(run, array)
-            if guard in written:
+            if guard and guard in written:
                 value, held = ex.load(array, ex.OWN), ex.load(Array(array.space), ex.OWN)
                 restored = node("select", ex.load(guard, ex.OWN), value, held)
                 result.append(Update(array.space, stores={held: value}))

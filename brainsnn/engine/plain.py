@@ -44,7 +44,7 @@ class _InOrder(NumpyCodeGenerator):
 @contextmanager
 def runtime_mode() -> Iterator[None]:
     """Brian2 on its runtime device with NumPy code, which needs no compiler."""
-    devices = sys.modules["brian2.devices.device"]
+    devices: Any = sys.modules["brian2.devices.device"]
     with BRIAN2_LOCK, ExitStack() as undo:
         undo.callback(setattr, devices, "active_device", devices.active_device)
         devices.active_device = all_devices["runtime"]

@@ -217,10 +217,10 @@ class Sweep(Op):
 
 @dataclass(eq=False)
 class Plan:
-    """`setup` runs once, `ops` in every step of length `dt`; `clock` counts those steps."""
+    """`setup` runs once, `ops` in every step of length `dt`; `clocks` are by period in steps."""
 
     ops: list[Op]
-    clock: Any
+    clocks: dict[int, Any]
     dt: Node
     carried: list[Array]
     setup: list[Op] = field(default_factory=list)

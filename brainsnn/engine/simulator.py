@@ -1,26 +1,30 @@
 """The public way to run a Brian2 network over many trials."""
 
+# ruff: noqa: E402
 from __future__ import annotations
 
 import copy
 import sys
 import threading
-import time
 import warnings
 import weakref
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
-from numbers import Integral, Number
-from types import FrameType
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
+from numbers import Number
+from types import CodeType, FrameType
 from typing import Any
+
+from .startup import import_brian2
+
+import_brian2()
 
 import brian2 as b2
 import numpy as np
-from brian2.core.variables import ArrayVariable
 from brian2.devices.device import RuntimeDevice
 from numpy.typing import ArrayLike
 
+from . import options
 from .analysis import fingerprint, whole
 from .compiled import Compiled
 from .job import BRIAN2_LOCK, Job, Setup
@@ -29,8 +33,6 @@ from .plain import run_plain, runtime_mode
 from .plan import Unsupported
 from .record import SpikeRecord, as_edges, as_spikes
 
-_QUIET_SECONDS = 3
-_MOST_THREADS = 1024
 _told: set[str] = set()
 
 
@@ -88,16 +90,19 @@ class Simulator:
             raise TypeError(f"record must be a group with a threshold, got {record!r}.")
         if not isinstance(source.variables["i"].device, RuntimeDevice):
             raise ValueError("Make the network on Brian2's runtime device, not a standalone one.")
-        self._home, self._locals = None, {}
+        self._home: CodeType | None = None
+        self._locals: dict[str, Any] = {}
         if namespace is None:
             caller = sys._getframe(1)
             self._home, namespace = caller.f_code, ChainMap(self._locals, caller.f_globals)
             self._look_around(caller)
         carry = list(carry)
-        carried = list(dict.fromkeys(map(_carried_variable, carry)))
+        carried = list(dict.fromkeys(map(options.carried_variable, carry)))
         self._members = [source, record, *(group for group, _ in carry)]
         with runtime_mode():
-            probes = [_probe(record, name, chosen) for name, chosen in (states or {}).items()]
+            probes = [
+                options.probe(record, name, chosen) for name, chosen in (states or {}).items()
+            ]
         self._setup = Setup(network, source, record, carried, probes, namespace)
         self._compile = compile
         self._kernels: Compiled | None = None
@@ -161,8 +166,8 @@ class Simulator:
                 f"spikes must have shape (n_trials, {len(setup.source)}, n_steps) for this source, "
                 f"with at least one trial and step, got {spikes.shape}."
             )
-        n_threads = min(_count_threads(n_jobs), 1 if setup.carried else n_trials)
-        with self._learning, _reporter(progress, n_trials) as report:
+        n_threads = min(options.count_threads(n_jobs), 1 if setup.carried else n_trials)
+        with self._learning, options.reporter(progress, n_trials) as report:
             with BRIAN2_LOCK:
                 self._look_around(sys._getframe(1))
                 kernels = self._update()
@@ -170,9 +175,14 @@ class Simulator:
                 edges = None if bins is None else as_edges(bins, length)
                 n_bytes = output_bytes(setup, spikes.shape, edges)
             require_memory(n_bytes + (0 if spikes.flags.c_contiguous else spikes.size))
-            seeds = _trial_seeds(seed, n_trials)
+            seeds = options.trial_seeds(seed, n_trials)
             job = Job(np.ascontiguousarray(spikes), seeds, edges, n_threads, n_bytes, report)
-            return kernels.run(job) if kernels else run_plain(setup, job)
+            try:
+                if kernels:
+                    return kernels.run(job)
+            except Unsupported as reason:
+                _tell_once(str(reason))
+            return run_plain(setup, job)
 
     def _look_around(self, caller: FrameType) -> None:
         """Note the local constants of the function that made this simulator."""
@@ -196,10 +206,7 @@ class Simulator:
             except (Unsupported, RecursionError) as error:
                 reason = error if isinstance(error, Unsupported) else "an expression is too long"
                 self.reason = str(reason)
-                if self.reason not in _told:
-                    _told.add(self.reason)
-                    message = f"This network runs on plain Brian2, which is slower: {reason}."
-                    warnings.warn(message, PlainBrian2Warning, stacklevel=3)
+                _tell_once(self.reason)
             self._fingerprint = marks
             return self._kernels
 
@@ -212,6 +219,13 @@ class Simulator:
         if repeated := sorted({name for name in names if names.count(name) > 1}):
             raise ValueError(f"Objects in a network need their own names, got {repeated} twice.")
         self._setup.network.check_dependencies()
+
+
+def _tell_once(reason: str) -> None:
+    if reason not in _told:
+        _told.add(reason)
+        message = f"This network runs on plain Brian2, which is slower: {reason}."
+        warnings.warn(message, PlainBrian2Warning, stacklevel=4)
 
 
 def _mark_as_used(objects: list[Any]) -> None:
@@ -227,85 +241,3 @@ def _is_constant(value: Any) -> bool:
     return isinstance(value, Number | np.generic | b2.Function) or (
         callable(value) and hasattr(value, "_return_unit")
     )
-
-
-def _carried_variable(pair: Any) -> Any:
-    if not (isinstance(pair, tuple | list) and len(pair) == 2 and isinstance(pair[0], b2.Group)):
-        raise TypeError(f"carry must list pairs such as (synapses, 'w'), got {pair!r}.")
-    group, name = pair
-    choices = {
-        key: variable
-        for key, variable in group.variables.items()
-        if isinstance(variable, ArrayVariable)
-        and not (variable.read_only or key.startswith("_") or variable.owner.id != group.id)
-    }
-    if name not in choices:
-        raise ValueError(
-            f"Cannot carry {name!r} of {group.name!r}: its own variables are {sorted(choices)}."
-        )
-    return choices[name]
-
-
-def _probe(group: Any, name: str, chosen: Any) -> b2.StateMonitor:
-    if name not in group.variables:
-        raise ValueError(f"{group.name!r} has no variable {name!r} to record.")
-    if chosen is not True:
-        chosen = np.atleast_1d(chosen)
-        if (
-            chosen.ndim > 1
-            or chosen.dtype.kind not in "iu"
-            or np.any((chosen < 0) | (chosen >= len(group)))
-        ):
-            raise ValueError(
-                f"states[{name!r}] must be True or indices below {len(group)}, got {chosen}."
-            )
-    return b2.StateMonitor(group, name, record=chosen, name="statemonitor_of_simulator*")
-
-
-def _count_threads(n_jobs: int | None) -> int:
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise ValueError(f"n_jobs must be a whole number other than 0, or None, got {n_jobs!r}.")
-    if n_jobs is not None and n_jobs > 0:
-        return min(n_jobs, _MOST_THREADS)
-    import joblib
-
-    # Threads run here, so a cluster's size (as on Dask) must not set their number.
-    if n_jobs is None:
-        return min(joblib.effective_n_jobs(None), joblib.cpu_count())
-    return max(joblib.cpu_count() + 1 + n_jobs, 1)
-
-
-def _trial_seeds(seed: Any, n_trials: int) -> np.ndarray:
-    if seed is None or isinstance(seed, Integral):
-        if seed is not None and int(seed) < 0:
-            raise ValueError(f"seed must not be negative, got {seed}.")
-        return np.random.SeedSequence(seed).generate_state(n_trials, np.uint64)
-    if np.shape(seed) != (n_trials,) or not all(isinstance(each, Integral) for each in seed):
-        raise ValueError(
-            f"seed must be one integer, or one for each of {n_trials} trials, got {seed!r}."
-        )
-    return np.array([int(each) % 2**64 for each in seed], np.uint64)
-
-
-@contextmanager
-def _reporter(progress: Any, n_trials: int) -> Iterator[Callable[[float], None]]:
-    if callable(progress):
-        yield progress
-        return
-    wait = _QUIET_SECONDS if progress is None else 0 if progress else np.inf
-    shown_from = time.monotonic() + wait
-    bars: list[Any] = []
-
-    def report(done: float) -> None:
-        if not bars and time.monotonic() >= shown_from:
-            from tqdm import tqdm
-
-            bars.append(tqdm(total=n_trials, initial=int(done), unit="trial", leave=bool(progress)))
-        for bar in bars:
-            bar.update(int(done) - bar.n)
-
-    try:
-        yield report
-    finally:
-        for bar in bars:
-            bar.close()

@@ -182,7 +182,9 @@ class Block:
                 return node("neg", as_number(convert(operand)))
             case ast.UnaryOp(op=ast.UAdd(), operand=operand):
                 return convert(operand)
-            case ast.BinOp(left=left, op=ast.Pow(), right=ast.Constant(value=2 | 3 | 4 as n)):
+            case ast.BinOp(
+                left=left, op=ast.Pow(), right=ast.Constant(value=int(n) | float(n))
+            ) if n in (2, 3, 4):
                 return reduce(partial(_arithmetic, "*"), [convert(left)] * int(n))
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
                 return _arithmetic(_OPERATORS[type(op)], convert(left), convert(right))

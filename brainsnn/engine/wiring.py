@@ -122,13 +122,12 @@ class Wiring:
 
     def present_arguments(self) -> dict[tuple[Any, str], Any]:
         """`arguments`, with the spikes that are under way now."""
-        arguments = dict(self.arguments)
+        arguments: dict[tuple[Any, str], Any] = dict(self.arguments)
         for way, positions in self._positions.items():
             delay, synapse = np.array(in_transit(way.runner), np.int32).reshape(-1, 2).T
             senders = self.pre if way.sender is PRE else self.post
-            arguments[way, "transit"] = np.column_stack(
-                [delay, positions[synapse], senders[synapse]]
-            ).copy()
+            rows = np.column_stack([delay, positions[synapse], senders[synapse]])
+            arguments[way, "transit"] = np.ascontiguousarray(rows, np.int32)
             arguments[way, "n_transit"] = len(delay)
             arguments[way, "n_delays"] = max(arguments[way, "n_delays"], delay.max(initial=0) + 1)
         return arguments

@@ -3,6 +3,8 @@
 import gc
 import os
 import signal
+import subprocess
+import sys
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +16,7 @@ from brian2 import ms
 from brian2.devices.device import reset_device
 
 from brainsnn.engine import PlainBrian2Warning, Simulator, SpikeRecord, compiled, compiler, outputs
+from brainsnn.engine.plan import Unsupported
 
 LEARNS = "v_post += w; w += 0.001"
 both_ways = pytest.mark.parametrize("compile", [True, False])
@@ -323,3 +326,20 @@ def test_no_name_reaches_the_source(make):
     )
     simulator = net.simulator(states={"marker_x": [0]})
     assert "marker" not in simulator._kernels.source
+
+
+def test_first_import_in_another_thread():
+    code = (
+        "import brainsnn, concurrent.futures as f; "
+        "f.ThreadPoolExecutor().submit(lambda: brainsnn.Simulator).result()"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_very_slow_clock_that_rounds_the_end_of_a_trial(make):
+    net = make(1, n_inputs=1)
+    net.network.add(b2.StateMonitor(net.neurons, "v", [0], dt=100 * b2.second, name="slow"))
+    simulator = net.simulator()
+    assert simulator.run(net.spikes(1, 50)).monitors["slow"]["v"].shape == (1, 1, 1)
+    with pytest.raises(Unsupported, match="round"):
+        simulator._kernels._single._steps(0, 0.005, 5)

@@ -1,0 +1,103 @@
+"""Check a simulator's options, and turn them into what a run needs."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any
+
+import brian2 as b2
+import numpy as np
+from brian2.core.variables import ArrayVariable
+
+_QUIET_SECONDS = 3
+_MOST_THREADS = 1024
+
+
+def carried_variable(pair: Any) -> Any:
+    if not (isinstance(pair, tuple | list) and len(pair) == 2 and isinstance(pair[0], b2.Group)):
+        raise TypeError(f"carry must list pairs such as (synapses, 'w'), got {pair!r}.")
+    group, name = pair
+    choices = {
+        key: variable
+        for key, variable in group.variables.items()
+        if isinstance(variable, ArrayVariable)
+        and not (
+            variable.read_only
+            or key.startswith("_")
+            or key == "delay"
+            or variable.owner.id != group.id
+        )
+    }
+    if name not in choices:
+        raise ValueError(
+            f"Cannot carry {name!r} of {group.name!r}: its own variables are {sorted(choices)}."
+        )
+    return choices[name]
+
+
+def probe(group: Any, name: str, chosen: Any) -> b2.StateMonitor:
+    if name not in group.variables:
+        raise ValueError(f"{group.name!r} has no variable {name!r} to record.")
+    if chosen is not True:
+        chosen = np.atleast_1d(chosen)
+        if (
+            chosen.ndim > 1
+            or chosen.dtype.kind not in "iu"
+            or np.any((chosen < 0) | (chosen >= len(group)))
+        ):
+            raise ValueError(
+                f"states[{name!r}] must be True or indices below {len(group)}, got {chosen}."
+            )
+    return b2.StateMonitor(group, name, record=chosen, name="statemonitor_of_simulator*")
+
+
+def count_threads(n_jobs: int | None) -> int:
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be a whole number other than 0, or None, got {n_jobs!r}.")
+    if n_jobs is not None and n_jobs > 0:
+        return min(n_jobs, _MOST_THREADS)
+    import joblib
+
+    # Threads run here, so a cluster's size (as on Dask) must not set their number.
+    if n_jobs is None:
+        return min(joblib.effective_n_jobs(None), joblib.cpu_count())
+    return max(joblib.cpu_count() + 1 + n_jobs, 1)
+
+
+def trial_seeds(seed: Any, n_trials: int) -> np.ndarray:
+    if seed is None or isinstance(seed, int | np.integer):
+        if seed is not None and int(seed) < 0:
+            raise ValueError(f"seed must not be negative, got {seed}.")
+        return np.random.SeedSequence(seed).generate_state(n_trials, np.uint64)
+    if np.shape(seed) != (n_trials,) or not all(isinstance(each, Integral) for each in seed):
+        raise ValueError(
+            f"seed must be one integer, or one for each of {n_trials} trials, got {seed!r}."
+        )
+    return np.array([int(each) % 2**64 for each in seed], np.uint64)
+
+
+@contextmanager
+def reporter(progress: Any, n_trials: int) -> Iterator[Callable[[float], None]]:
+    if callable(progress):
+        yield progress
+        return
+    wait = _QUIET_SECONDS if progress is None else 0 if progress else np.inf
+    shown_from = time.monotonic() + wait
+    bars: list[Any] = []
+
+    def report(done: float) -> None:
+        if not bars and time.monotonic() >= shown_from:
+            from tqdm import tqdm
+
+            bars.append(tqdm(total=n_trials, initial=int(done), unit="trial", leave=bool(progress)))
+        for bar in bars:
+            bar.update(int(done) - bar.n)
+
+    try:
+        yield report
+    finally:
+        for bar in bars:
+            bar.close()

@@ -202,7 +202,7 @@ class LiveDecoder:
             return "reaches past an end of the signal"
         if start < self.n_samples - self._ring.shape[1]:
             return "is older than the history that is kept"
-        if not np.isfinite(self._ring[:, self._columns(start, self._length)]).all():
+        if not np.isfinite(self._ring.take(self._columns(start, self._length), axis=1)).all():
             return "has lost samples, NaN or infinity"
         return None
 

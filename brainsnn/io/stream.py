@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+import warnings
 from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Self
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _POLL = 0.02  # seconds to wait for a sample before looking at the markers again
 _SEARCH = 1.0  # seconds in which every stream on a network answers
 _KEPT = 120.0  # seconds of time stamps, for late markers
+_MOST_IGNORED = 10  # markers to mention; some sources never repeat one
 _JITTER_MEMORY = 60.0  # seconds
 
 
@@ -129,6 +131,7 @@ class Stream:
         choice, clock = EventChoice(events), SampleClock(self.sfreq)
         end = math.inf if duration is None else round(duration * self.sfreq)
         waiting: list[tuple[float, Any]] = []
+        ignored: set[str] = set()
         heard = time.monotonic()
         while live.n_samples < end:
             try:
@@ -136,8 +139,13 @@ class Stream:
                 marked = self._marked_in(chunk, stamps) + self._pull_markers()
             except RuntimeError as error:  # mne-lsl's LostError, which is not public
                 raise self._stopped(live, "its connection was lost") from error
-            labelled = ((stamp, choice.label(name)) for stamp, name in marked)
-            waiting += [(stamp, label) for stamp, label in labelled if label is not None]
+            for stamp, name in marked:
+                if (label := choice.label(name)) is not None:
+                    waiting.append((stamp, label))
+                elif name not in ignored and len(ignored) < _MOST_IGNORED:
+                    ignored.add(name)
+                    message = f"The marker {name!r} is not among the events, and is ignored."
+                    warnings.warn(message, stacklevel=2)
             if len(stamps):
                 heard = time.monotonic()
                 for n_lost, piece in clock.add(stamps):

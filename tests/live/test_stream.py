@@ -85,6 +85,7 @@ def test_a_replayed_file_equals_offline_and_losses_are_reported(replay, stream, 
     np.testing.assert_allclose(found, model.predict_proba(expected), atol=1e-3)
     assert "Samples were lost at 13.125 s: 2" in err
     assert "12.500 s has lost samples" in err
+    assert err.count("'T0' is not among the events") == 1
     assert code == 1
     assert "'cap' stopped after 33.0 s" in err
 

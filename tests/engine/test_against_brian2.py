@@ -6,7 +6,7 @@ import brian2 as b2
 import numpy as np
 import pytest
 from brian2 import Hz, ms, mV, second
-from scipy.stats import kstest
+from scipy.stats import binom, kstest, norm
 
 from brainsnn.engine import Simulator
 
@@ -319,3 +319,18 @@ def test_noise_has_brian2s_distribution(make):
     assert simulator.run(silence, seed=1, n_jobs=2) == ours != simulator.run(silence, seed=2)
     assert ours[0] != ours[1] and simulator.run(silence) != simulator.run(silence)
     assert simulator.run(silence, seed=[5, 6, 7, 8])[2] == simulator.run(silence[:1], seed=[7])
+
+
+def test_random_functions_have_their_distributions(make):
+    names = ["normal", "rare", "usual"]
+    net = make(100_000, n_inputs=1, model="\n".join(f"{name} : 1" for name in ["v", *names]))
+    net.neurons.run_regularly("normal = randn(); rare = 0; usual = 0", when="before_synapses")
+    for name, chance in (("rare", 0.2), ("usual", 0.9)):
+        net.network.add(b2.PoissonInput(net.neurons, name, 20, chance / ms, 1))
+    states = net.simulator(states=dict.fromkeys(names, True)).run(net.spikes(1, 21), seed=0).states
+    normal, rare, usual = (states[name][..., 1:].ravel() for name in names)
+    assert kstest(normal, "norm").pvalue > 0.001
+    assert np.mean(np.abs(normal) > 3.8) == pytest.approx(2 * norm.sf(3.8), rel=0.2)
+    for counts, chance in ((rare, 0.2), (usual, 0.9)):
+        shares = np.bincount(counts.astype(int), minlength=21) / len(counts)
+        np.testing.assert_allclose(shares, binom.pmf(np.arange(21), 20, chance), atol=0.001)

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from ..analysis import by_place, strongest_synapses
 from ..analysis.models import anatomy_of, cube_of, records, start_of
@@ -82,10 +83,11 @@ def view_cube(model: Any, X: Any, n_bins: int = 20, n: int = 150, subjects: Any 
         )
 
     if space.frame != "none":
-        hull = {"alphahull": 0, "color": GREY, "opacity": 0.08, "hoverinfo": "skip"}
-        traces.append(
-            go.Mesh3d(**_xyz(talairach().positions), **hull, name="brain", showlegend=True)
-        )
+        # Left to plotly, the hull of a lattice would be worked out in the browser, which hangs.
+        hull = ConvexHull(talairach().positions)
+        faces = dict(zip("ijk", hull.simplices.T, strict=True))
+        look = {"color": GREY, "opacity": 0.08, "hoverinfo": "skip", "showlegend": True}
+        traces.append(go.Mesh3d(**_xyz(hull.points), **faces, **look, name="brain"))
 
     names = [f"{a:.3g} to {b:.3g} s" for a, b in pairwise(times)]
     frames = [

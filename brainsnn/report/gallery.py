@@ -48,7 +48,7 @@ def model_figures(model: Any, trials: Any) -> Iterator[Block]:
             network = analysis.interaction_network(analysis.weight_graph(model))
             caption = (
                 "The feature interaction network: the summed weights between the clusters of "
-                "neurons around each two inputs. Neighbours are linked by the wiring alone."
+                "neurons around each two inputs. The wiring links neighbours whatever the data."
             )
             yield Picture.of(caption, viz.plot_interactions, network, model)
 

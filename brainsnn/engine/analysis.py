@@ -19,7 +19,7 @@ from brian2.synapses.synapses import SummedVariableUpdater, SynapticPathway
 
 from . import expr as ex
 from .expr import Node, node
-from .job import Setup
+from .job import Setup, uses_gsl
 from .plan import (
     Array,
     Collect,
@@ -202,6 +202,8 @@ def _is_brian2s_own(obj: Any) -> bool:
 def _operations(obj: Any, setup: Setup, symbols: Symbols) -> Iterator[Op]:
     if not _is_brian2s_own(obj) or isinstance(obj, b2.NetworkOperation):
         raise Unsupported("it runs Python code")
+    if uses_gsl(obj):
+        raise Unsupported("it is integrated by GSL")
     if isinstance(obj, _CONTAINERS):
         obj.before_run(symbols.namespace)  # only checks units
     elif isinstance(obj, b2.SpikeGeneratorGroup):

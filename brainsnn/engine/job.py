@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from brian2.stateupdaters.GSL import GSLStateUpdater
 
 # Brian2 keeps global state, so one thread at a time may read or run its objects.
 BRIAN2_LOCK = threading.RLock()
@@ -52,3 +53,9 @@ def count_ticks(clock: Any, start: float, duration: float) -> tuple[int, int]:
     """The first step that a clock takes from `start`, and how many it takes in `duration`."""
     first = int(clock._calc_timestep(start))
     return first, int(clock._calc_timestep(start + duration)) - first
+
+
+def uses_gsl(obj: Any) -> bool:
+    """GSL's integrators are not statements, and exist only for Brian2's compiled targets."""
+    method = vars(obj).get("method_choice")
+    return isinstance(method, GSLStateUpdater) or str(method).lower().startswith("gsl")

@@ -39,7 +39,7 @@ def carried_variable(pair: Any) -> Any:
 
 
 def probe(group: Any, name: str, chosen: Any) -> b2.StateMonitor:
-    if name not in group.variables:
+    if name not in group.variables or name in ("t", "N"):
         raise ValueError(f"{group.name!r} has no variable {name!r} to record.")
     if chosen is not True:
         chosen = np.atleast_1d(chosen)

@@ -16,7 +16,7 @@ from brian2.codegen.generators import NumpyCodeGenerator
 from brian2.codegen.permutation_analysis import OrderDependenceError, check_for_order_independence
 from brian2.devices.device import all_devices
 
-from .job import BRIAN2_LOCK, Job, Setup, count_ticks
+from .job import BRIAN2_LOCK, Job, Setup, count_ticks, uses_gsl
 from .outputs import attach, n_samples, with_unit
 from .record import BinnedRecord, SpikeRecord
 
@@ -111,6 +111,8 @@ def run_plain(setup: Setup, job: Job) -> SpikeRecord:
     """One Brian2 `run` for each trial."""
     with runtime_mode():
         objects = setup.objects()
+        if any(map(uses_gsl, objects)):
+            b2.prefs["codegen.target"] = "cython"
         with _borrowed(objects), _interrupts() as check:
 
             def report(done: float) -> None:

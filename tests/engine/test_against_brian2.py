@@ -229,6 +229,25 @@ def test_other_generators_timed_arrays_and_clocks(make, check):
     assert (record.n_steps, record.dt) == (160, 0.0005)
 
 
+def test_booleans_integers_and_synapse_counts(make, check):
+    model = "v : 1\nodd : boolean\nn : integer\nlevel : 1 (shared, constant)"
+    net = make(model=model, threshold="v > level", reset="v = 0; odd = not odd; n += 1")
+    net.neurons.level = 0.5
+    on_pre = "v += w * int(open) / N_incoming + 0.01 * N_outgoing / N_pre; open = not open"
+    synapses = net.add(model="w : 1\nopen : boolean", on_pre=on_pre)
+    carry = [(synapses, "open"), (net.neurons, "odd"), (net.neurons, "n")]
+    check(net.simulator(carry=carry), net.spikes())
+
+
+def test_no_synapses_and_weights_that_are_not_finite(make, check):
+    net = make()
+    net.driving.w[:2] = [np.inf, np.nan]
+    empty = b2.Synapses(net.neurons, net.neurons, **TRACES, clock=net.clock)
+    empty.connect(False)
+    net.network.add(empty)
+    check(net.simulator(), net.spikes())
+
+
 def test_a_changed_schedule(make, check):
     net = make()
     net.add()

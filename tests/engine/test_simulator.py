@@ -234,6 +234,7 @@ def test_anything_else_runs_on_brian2_and_says_so_once(make, change, reason):
 
 @pytest.mark.filterwarnings("ignore::brainsnn.engine.PlainBrian2Warning")
 def test_other_precisions_and_no_compiler(make, monkeypatch):
+    assert "GSL" in make(method="gsl").simulator().reason
     assert "float32" in make(dtype=np.float32).simulator().reason
     net = make()
     expected = net.simulator().run(net.spikes())

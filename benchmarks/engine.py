@@ -3,7 +3,8 @@
     python benchmarks/engine.py [--parts reference untuned start scale] [--reference FOLDER]
 
 Each measurement runs in a fresh process. Brian2's cpp_standalone is timed by its simulation loop
-alone, with its default flags. The engine is timed by the whole of its first `run`.
+alone, with its default flags. The engine is timed by the whole of its first `run`. OpenMP is left
+blank unless the machine is idle.
 """
 
 from __future__ import annotations
@@ -25,6 +26,7 @@ import brian2 as b2
 import engine_networks as networks
 import numpy as np
 import pandas as pd
+import psutil
 
 import brainsnn
 
@@ -106,7 +108,10 @@ def reference_table(folder: Path) -> pd.DataFrame:
                 counts, seconds = fresh(engine_on_reference, folder, *job, n_jobs)
                 row["same counts"] &= np.array_equal(counts, expected)
                 row |= {f"engine({n_jobs}) s": seconds, f"engine({n_jobs}) ×": loop / seconds}
-            row["OpenMP(2) ×"] = loop / fresh(standalone_on_reference, folder, *job, 2)[1]
+            row["OpenMP(2) ×"] = np.nan
+            # Its threads spin at every step, which takes many minutes if they share their cores.
+            if psutil.cpu_percent(1) < 20:
+                row["OpenMP(2) ×"] = loop / fresh(standalone_on_reference, folder, *job, 2)[1]
             row["Cython ×"] = loop / fresh(cython_on_reference, folder, *job)
             rows[f"{spacing} mm, {'STDP' if plastic else 'fixed'}, {n_trials} trials"] = row
     return pd.DataFrame.from_dict(rows, orient="index")

@@ -57,7 +57,7 @@ def print_features(parts, only, folder):
             *map(duration, (little.processor, much.processor, much.wall)),
             f"{much.processor / little.processor:.1f}",
             f"{against} ({duration(unit)})",
-            f"{much.processor / unit:.1f}",
+            f"{much.processor / unit:.{1 if much.processor > unit else 2}f}",
         ]
 
     with threadpool_limits(1):

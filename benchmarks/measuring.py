@@ -1,5 +1,6 @@
 """Clocks and peak memory for the benchmarks of features and scale."""
 
+import gc
 import multiprocessing
 import resource
 import subprocess
@@ -30,8 +31,13 @@ def once(job, *args):
 
 
 def best(job, *args):
-    first = once(job, *args)
-    return first if first.processor > QUICK else min(first, once(job, *args), once(job, *args))
+    """As in timeit, the collector waits: it would charge this job for the garbage of others."""
+    gc.disable()
+    try:
+        first = once(job, *args)
+        return first if first.processor > QUICK else min(first, once(job, *args), once(job, *args))
+    finally:
+        gc.enable()
 
 
 def python(*words):

@@ -22,8 +22,8 @@ SOURCES = {
 }
 
 
-def load(classes=("left", "right"), people=(1,), seconds=3):
-    """Trials of three runs for each person, and a name for them to put on figures."""
+def load(classes=("left", "right"), people=(1,), seconds=3, snr=2):
+    """Trials of three runs for each person, and their name. ``snr`` is for the simulation."""
     home = mne.get_config("MNE_DATASETS_EEGBCI_PATH", mne.get_config("MNE_DATA", "~/mne_data"))
     folder = Path(home).expanduser() / "MNE-eegbci-data/files/eegmmidb/1.0.0"
     files = [folder / f"S{n:03}/S{n:03}R{run:02}.edf" for n in people for run in (4, 8, 12)]
@@ -35,7 +35,7 @@ def load(classes=("left", "right"), people=(1,), seconds=3):
         return read_trials(files, events, tmax=seconds), "PhysioNet EEG"
     print("Simulated EEG. Left: a slow wave under C4, a 20 Hz burst under C3. Right: the reverse.")
     sources = {name: SOURCES[name] for name in classes}
-    trials = simulate_eeg(45, duration=seconds, sources=sources, snr=0.8, n_subjects=len(people))
+    trials = simulate_eeg(45, duration=seconds, sources=sources, snr=snr, n_subjects=len(people))
     return trials, "simulated EEG"
 
 

@@ -44,6 +44,9 @@ class BandCube(BaseCube):
         As in `Cube`.
     weight : float
         The greatest initial recurrent weight. Each neuron's input weights have length 1.
+    direct : bool
+        Whether the column right below a channel listens to it alone. That keeps the size of a very
+        local source, which suits regression, but costs accuracy on rhythms.
     """
 
     def __init__(
@@ -57,6 +60,7 @@ class BandCube(BaseCube):
         ),
         constants: Mapping[str, Any] | None = None,
         weight: float = 0.05,
+        direct: bool = False,
         conduction_speed: float | None = None,
         prune: float = 0.0,
         prune_to: str = "initial",
@@ -69,6 +73,7 @@ class BandCube(BaseCube):
         self.plasticity = plasticity
         self.constants = constants
         self.weight = weight
+        self.direct = direct
         self.conduction_speed = conduction_speed
         self.prune = prune
         self.prune_to = prune_to
@@ -83,6 +88,8 @@ class BandCube(BaseCube):
             raise ValueError(f"n_sites must be a positive whole number, not {n_sites!r}.")
         sites = space.take(_choose_sites(space, channels, min(n_sites, len(space)), rng))
         drive = _drive(sites.positions, channels, space.spacing)
+        if self.direct and len(sites) >= len(channels):
+            drive[: len(channels)] = np.eye(len(channels))
         self.layout_ = Layout(sites, drive, n_bands)
         self.neurons_ = sites.take(self.layout_.site_of_neuron)
 

@@ -91,6 +91,7 @@ class BaseCube(BaseEstimator, ABC):
         self._set(
             Blueprint(neuron, rules, constants, 1 / sfreq, inputs, recurrent, per_neuron, delays)
         )
+        self.__dict__.pop("_learners", None)
         self.n_learned_ = 0
         self.pruning_ = (0, 0)
         return self
@@ -123,12 +124,13 @@ class BaseCube(BaseEstimator, ABC):
         self.__dict__.pop("_simulator", None)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {k: value for k, value in super().__getstate__().items() if k != "_simulator"}
+        state = super().__getstate__()
+        return {k: value for k, value in state.items() if k not in ("_simulator", "_learners")}
 
     def __copy__(self) -> Self:
         """A snapshot. It shares the compiled simulator until either cube learns."""
         twin = object.__new__(type(self))
-        twin.__dict__.update(self.__dict__)
+        twin.__dict__.update(self.__dict__, _learners={})
         return twin
 
     @property
@@ -186,7 +188,9 @@ class BaseCube(BaseEstimator, ABC):
         With ``bins``, a number or step edges, the record need keep only counts in those bins.
         """
         lines = self._lines(spikes)
-        record = self._simulator.run(lines, n_jobs=n_jobs, seed=self._seeds(lines), bins=bins)
+        record = self._simulator.run(
+            lines, n_jobs=n_jobs, seed=self._seeds(lines), bins=bins, progress=False
+        )
         return self._record(lines, record)
 
     def lessons(self, n_trials: int, n_steps: int) -> np.ndarray:
@@ -199,18 +203,14 @@ class BaseCube(BaseEstimator, ABC):
         if not blueprint.rules:
             return self.run(spikes, bins=bins)
         teacher = _teacher_lines(y, lines.shape[2]) if blueprint.needs_labels else lines[:, :0]
-        parts = blueprint.build(learning=True, n_classes=teacher.shape[1])
-        groups = dict(zip(PROJECTIONS, (parts.input_synapses, parts.synapses), strict=True))
-        plastic = {
-            k: group for k, group in groups.items() if blueprint.rule_for(k) and group.active
-        }
-        carry = [(group, "w") for group in plastic.values()]
-        carry += [(parts.neurons, name) for name in blueprint.per_neuron]
-        simulator = engine.Simulator(
-            parts.network, source=parts.source, record=parts.neurons, carry=carry
-        )
+        parts, plastic, simulator = self._learner(teacher.shape[1])
+        # The objects may be left from an earlier call, whose changes were only partly taken over.
+        for name, group in plastic.items():
+            group.variables["w"].set_value(getattr(blueprint, name).w)
+        for name, values in blueprint.per_neuron.items():
+            parts.neurons.variables[name].set_value(values)
         stimulus = np.concatenate([lines, teacher], axis=1)
-        record = simulator.run(stimulus, seed=self._seeds(lines), bins=bins)
+        record = simulator.run(stimulus, seed=self._seeds(lines), bins=bins, progress=False)
 
         def settle(before: np.ndarray, group: Any, name: str) -> np.ndarray:
             after = np.array(group.variables[name].get_value())
@@ -227,11 +227,27 @@ class BaseCube(BaseEstimator, ABC):
         self.n_learned_ += len(lines)
         return self._record(lines, record)
 
+    def _learner(self, n_classes: int) -> tuple[Brian2Cube, dict[str, Any], Any]:
+        """The plastic network, its plastic synapses and their simulator, kept for one stage."""
+        held = self.__dict__.setdefault("_learners", {})
+        if n_classes not in held:
+            blueprint = self.blueprint_
+            self.__dict__.pop("_simulator", None)  # it will be out of date, and may be large
+            parts = blueprint.build(learning=True, n_classes=n_classes)
+            groups = zip(PROJECTIONS, (parts.input_synapses, parts.synapses), strict=True)
+            plastic = {k: group for k, group in groups if blueprint.rule_for(k) and group.active}
+            carry = [(group, "w") for group in plastic.values()]
+            carry += [(parts.neurons, name) for name in blueprint.per_neuron]
+            simulator = engine.Simulator(parts.network, parts.source, parts.neurons, carry)
+            held[n_classes] = parts, plastic, simulator
+        return held[n_classes]
+
     def _consolidate(self, before: np.ndarray, after: np.ndarray, n_trials: int) -> np.ndarray:
         return after
 
     def end_stage(self) -> Self:
         """Prune the synapses that learn, all together, as ``prune`` and ``prune_to`` say."""
+        self.__dict__.pop("_learners", None)
         blueprint = self.blueprint_
         names = [name for name in PROJECTIONS if blueprint.rule_for(name)] or ["recurrent"]
         parts = [getattr(blueprint, name) for name in names]

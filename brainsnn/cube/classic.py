@@ -15,7 +15,7 @@ from .layout import Layout
 from .models import Neuron, Plasticity
 from .wiring import Projection, distances, neighbours, small_world
 
-_INPUT_REACH = 0.75  # the share of its neighbours that an input reaches in the Matlab release
+_INPUT_REACH = 0.5  # like any neuron, an input is the sender in half of its pairs
 
 
 class Cube(BaseCube):

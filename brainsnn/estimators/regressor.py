@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import RegressorMixin
 
+from ..cube import BandCube
 from ..readout import DeSNNRegressor, TimeResolvedRegressor, ValueReadout
 from .base import NeuCube
 from .decoder import Decoder
@@ -21,7 +22,10 @@ class NeuCubeRegressor(RegressorMixin, Decoder):
     _readout_kind = ValueReadout
 
     def _default_parts(self) -> dict[str, Any]:
-        return super()._default_parts() | {"readout": TimeResolvedRegressor()}
+        return super()._default_parts() | {
+            "cube": BandCube(direct=True),
+            "readout": TimeResolvedRegressor(),
+        }
 
     @classmethod
     def _classic_parts(cls) -> dict[str, Any]:

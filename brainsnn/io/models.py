@@ -113,8 +113,9 @@ def known_subject(model: Any, subject: Any) -> str | None:
         return None
     if subject in people.ids:
         return subject
-    if people.adapted is not None and people.owners[people.adapted] is None:
-        return None  # adapted with trials of no id, which may well be theirs
+    latest = people.unnamed if people.adapted is None else people.adapted
+    if latest is not None and people.owners[latest] is None:
+        return None  # aligned on trials of no id, which may well be theirs
     whose = "its training data" if people.adapted is None else people.owners[people.adapted]
     known = f" (it knows {list_names(people.ids)})" if people.ids else ""
     _note(

@@ -57,8 +57,7 @@ class _Repository(Readout):
             check_scalar(getattr(self, name), name, Real, min_val=0)
         n_neurons, n_steps = self.record_shape_
         self.edges_ = bin_edges(n_steps, min(self.n_bins, n_steps))
-        self.weights_ = np.empty((0, n_neurons))
-        self.kept_ = np.empty((0, n_neurons), bool)
+        self.weights_ = self.unpruned_ = np.empty((0, n_neurons))
         self.activity_ = np.empty((0, n_neurons, len(self.edges_) - 1), np.float32)
         self.sizes_ = np.empty(0, int)
 
@@ -79,25 +78,26 @@ class _Repository(Readout):
         """Add an output neuron for each row, or merge it into a near one of its class."""
         n_neurons = len(self.sizes_)
         new, rates = self.split(rows)
-        stays = prune_output(new, self.prune)
-        weights = np.concatenate([self.weights_, new * stays])
-        kept = np.concatenate([self.kept_, stays])
+        whole = np.concatenate([self.unpruned_, new])
+        pruned = np.concatenate([self.weights_, new * prune_output(new, self.prune)])
         activity = np.concatenate([self.activity_, rates], dtype=np.float32)
         sizes = np.concatenate([self.sizes_, np.ones(len(y), int)])
         targets = np.concatenate([getattr(self, "targets_", y[:0]), y])
         for new_one in range(n_neurons, len(sizes)) if self.similarity else ():
             peers = np.flatnonzero((targets[:new_one] == targets[new_one]) & (sizes[:new_one] > 0))
-            distances = np.linalg.norm(weights[peers] - weights[new_one], axis=1)
+            distances = np.linalg.norm(pruned[peers] - pruned[new_one], axis=1)
             if len(peers) and distances.min() <= self.similarity:
                 near = peers[distances.argmin()]
-                merged = merge(weights[near], sizes[near], weights[new_one])
-                kept[near] = (kept[near] | kept[new_one]) & prune_output(merged, self.prune)
-                weights[near] = merged * kept[near]
+                # Merging pruned weights would raise their least, and each merge would prune more.
+                whole[near] = merge(whole[near], sizes[near], whole[new_one])
+                pruned[near] = whole[near] * prune_output(whole[near], self.prune)
                 activity[near] = merge(activity[near], sizes[near], activity[new_one])
                 sizes[near], sizes[new_one] = sizes[near] + 1, 0
         alive = sizes > 0
-        self.weights_, self.kept_, self.activity_ = weights[alive], kept[alive], activity[alive]
+        self.unpruned_, self.activity_ = whole[alive], activity[alive]
         self.sizes_, self.targets_ = sizes[alive], targets[alive]
+        self.kept_ = prune_output(self.unpruned_, self.prune)
+        self.weights_ = self.unpruned_ * self.kept_ if self.prune else self.unpruned_
         return self
 
     @property

@@ -129,8 +129,26 @@ def _pair_gains(margins: np.ndarray, deviations: np.ndarray, counts: np.ndarray)
     # With next to no trials, a scatter as wide as the margin is assumed. It fades as they come.
     doubt = np.diag(margins**2) / counts.sum() ** 2 + 1e-24 * np.eye(len(margins))
     scatter = scaled.T @ scaled / max(np.count_nonzero(counts) - 2, 1) + 4 * doubt
-    spreads = np.sqrt(scatter.diagonal())
     # Held-out margins vary twice as much as independent ones: each trial also shapes the weights.
-    error = np.sqrt(2 * (1 / counts.sum(axis=1)).sum())
+    return _gains(margins, scatter, np.sqrt(2 * (1 / counts.sum(axis=1)).sum()))
+
+
+def _gains(margins: np.ndarray, scatter: np.ndarray, error: float) -> np.ndarray:
+    spreads = np.sqrt(scatter.diagonal())
     mix = view_gains(margins / spreads, error, scatter / np.outer(spreads, spreads))
     return np.where(spreads > 1e-10, mix / spreads, 0)
+
+
+def regression_gains(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """What to multiply held-out scores (n_trials, n_views) by, so that their sum predicts ``y``.
+
+    ``y`` has mean 0. As for classes, a view's d' is its slope over its scatter around that slope.
+    """
+    size = y.std()
+    if not size:
+        return np.zeros(scores.shape[1])
+    slopes = y @ scores / (len(y) * size)
+    deviations = scores - scores.mean(axis=0) - np.outer(y / size, slopes)
+    scatter = deviations.T @ deviations / len(y) + np.diag(slopes**2 / len(y) ** 2 + 1e-24)
+    gains = _gains(slopes, scatter, np.sqrt(2 / len(y)))
+    return size * gains / (1 + max(gains @ slopes, gains @ scatter @ gains))

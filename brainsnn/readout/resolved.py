@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from numbers import Integral, Real
 from typing import Self
 
 import numpy as np
-from scipy.optimize import nnls
 from sklearn.utils import check_scalar
 
 from ..cube import Layout
 from ..engine import SpikeRecord
 from .base import POOLED, ClassReadout, Readout, ValueReadout, Viewpoint
-from .evidence import N_FOLDS, Evidence, class_weights
+from .evidence import N_FOLDS, Evidence, class_weights, regression_gains
 from .memory import Memory
-from .views import Metric, Noise, Views
+from .views import Noise, Views
 
 _OTHERS_WORTH = 20.0  # a person's own trials per class that count as much as everyone else's
 
 
 class _Resolved(Readout):
+    _locality = 0
+
     def _start(self, layout: Layout | None) -> None:
-        self.views_ = Views.plan(self.record_shape_, layout)
+        self.views_ = Views.plan(self.record_shape_, layout, self._locality)
 
     @property
     def bins(self) -> np.ndarray:
@@ -31,10 +32,6 @@ class _Resolved(Readout):
 
     def _read(self, record: SpikeRecord) -> np.ndarray:
         return self.views_.read(record)
-
-    def _metrics(self, noise: Sequence[Noise], trials_per_person: float) -> list[Metric]:
-        pairs = zip(noise, self.views_.views, strict=True)
-        return [part.metric(view, trials_per_person) for part, view in pairs]
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "weights_")
@@ -98,7 +95,8 @@ class TimeResolvedDeSNN(ClassReadout, _Resolved):
         memory = self.memory_.add(rows - self.drift_, y, alignments, self.views_, aggregate)
         self.memory_, self.classes_ = memory, memory.classes
         self.baselines_, self.effects_ = memory.effects()
-        self.metrics_ = self._metrics(memory.noise, memory.trials_per_person)
+        pairs = zip(memory.noise, self.views_.views, strict=True)
+        self.metrics_ = [noise.metric(view, memory.trials_per_person) for noise, view in pairs]
         self.evidence_ = Evidence.weigh(memory, self.baselines_, self.views_)
         self.weights_ = self._weights(self.effects_)
         return self
@@ -170,8 +168,11 @@ class TimeResolvedRegressor(ValueReadout, _Resolved):
     """`TimeResolvedDeSNN` for numbers: a trial's place on the line from low to high prototypes.
 
     Consecutive trials are held out together when the views are weighed, since neighbours in time
-    often share samples.
+    often share samples. One view prefers single sites, since the size of a source under one electrode
+    is otherwise lost among the chance correlations of all the others.
     """
+
+    _locality = 3
 
     def learn(self, rows: np.ndarray, y: np.ndarray, alignments: np.ndarray) -> Self:
         """Learn from all trials at once. Each person's mean row stands for their mean target."""
@@ -189,22 +190,23 @@ class TimeResolvedRegressor(ValueReadout, _Resolved):
         residuals = rows - unit[:, None] * slope
         views = self.views_.views
         noise = [Noise.none(view).add(view.table(residuals)) for view in views]
-        pairs = list(zip(views, self._metrics(noise, len(y) / len(people)), strict=True))
 
-        def direction(slope: np.ndarray) -> list[np.ndarray]:
-            weights = [metric.weights(view.table(slope)).ravel() for view, metric in pairs]
-            return [w / max(np.linalg.norm(w), 1e-12) for w in weights]
+        def directions(held: np.ndarray) -> Iterator[np.ndarray]:
+            """Each view's weights, of length 1, made without the trials ``held``."""
+            rest = slope - unit[held] @ rows[held]
+            rest -= unit[held].sum() * rows[held].sum(axis=0) / (len(y) - len(held))
+            for view, scatter in zip(views, noise, strict=True):
+                unseen = scatter.add(view.table(residuals[held]), -1)
+                w = unseen.metric(view, len(y) / len(people)).weights(view.table(rest)).ravel()
+                yield w / max(float(np.linalg.norm(w)), 1e-12)
 
         scores = np.empty((len(y), len(views)))
         for held in np.array_split(np.arange(len(y)), min(N_FOLDS, len(y))):
-            rest = slope - unit[held] @ rows[held]
-            rest -= unit[held].sum() * rows[held].sum(axis=0) / (len(y) - len(held))
-            for column, view, w in zip(scores.T, views, direction(rest), strict=True):
+            for column, view, w in zip(scores.T, views, directions(held), strict=True):
                 column[held] = rows[held, view.span] @ w
-        gains = nnls(scores - scores.mean(axis=0), y)[0]
-        self.weights_ = np.concatenate(
-            [g * w for g, w in zip(gains, direction(slope), strict=True)]
-        )
+        gains = regression_gains(scores, y)
+        final = zip(gains, directions(np.arange(0)), strict=True)
+        self.weights_ = np.concatenate([gain * w for gain, w in final])
         return self
 
     def observe(self, rows: np.ndarray, alignment: int) -> Self:

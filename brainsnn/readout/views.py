@@ -32,6 +32,8 @@ class View:
         As a share of the noise in all columns: only patterns stronger than this are discounted.
     focus : int
         How much the strongest patterns in a difference of classes are preferred to weak ones.
+    locality : int
+        How much the sites that differ most are preferred to the others.
     """
 
     name: str
@@ -39,6 +41,7 @@ class View:
     shape: tuple[int, int]
     column_ridge: float
     focus: int
+    locality: int = 0
 
     @property
     def span(self) -> slice:
@@ -67,8 +70,8 @@ class Views:
     power_cuts: np.ndarray
 
     @staticmethod
-    def plan(shape: tuple[int, int], layout: Layout | None) -> Views:
-        """The views for records of (n_neurons, n_steps)."""
+    def plan(shape: tuple[int, int], layout: Layout | None, locality: int = 0) -> Views:
+        """The views for records of (n_neurons, n_steps); ``locality`` is that of "slow wave"."""
         n_neurons, n_steps = shape
         n_bands = layout.n_bands if layout else 0
         n_sites = n_neurons // max(1, 2 * n_bands)
@@ -82,7 +85,8 @@ class Views:
         views: list[View] = []
         for name, n_columns, ridge, focus in (waves if n_bands else []) + powers:
             start = views[-1].span.stop if views else 0
-            views.append(View(name, start, (n_sites, n_columns), ridge, focus))
+            local = locality if name == "slow wave" else 0
+            views.append(View(name, start, (n_sites, n_columns), ridge, focus, local))
         return Views(tuple(views), n_bands, bin_edges(n_steps, n_fine), coarse, power)
 
     @property
@@ -148,7 +152,8 @@ class Noise:
         n_sites, n_columns = view.shape
         ridge = _LEAST_RIDGE + n_sites / trials_per_person
         sites = None if self.sites is None else _whitening(self.sites, ridge)
-        return Metric(sites, _whitening(self.columns, view.column_ridge * n_columns), view.focus)
+        columns = _whitening(self.columns, view.column_ridge * n_columns)
+        return Metric(sites, columns, view.focus, view.locality)
 
 
 def _whitening(scatter: np.ndarray, ridge: float) -> np.ndarray:
@@ -165,6 +170,7 @@ class Metric:
     sites: np.ndarray | None
     columns: np.ndarray
     focus: int
+    locality: int
 
     def weights(self, differences: np.ndarray) -> np.ndarray:
         """Synaptic weights that detect each of the differences, (..., n_sites, n_columns).
@@ -174,6 +180,9 @@ class Metric:
         s^(1 + 2 focus). The length is kept, so that a larger difference gets larger weights.
         """
         white = differences.astype(np.float32) @ self.columns.T
+        if self.locality:
+            energy = np.square(white).sum(axis=-1, keepdims=True)
+            white *= (energy / energy.max(axis=-2, keepdims=True).clip(min=1e-30)) ** self.locality
         white = white if self.sites is None else self.sites @ white
         length = _lengths(white)
         white = white / length

@@ -16,6 +16,7 @@ from .ruleset import RuleSet
 
 COVERED = 0.55  # the strength from which a rule counts as applying to a trial
 ALPHA = 0.01
+_SUGGESTIVE = 0.025
 _MOST_FOLDS = 5
 
 
@@ -67,11 +68,11 @@ class RuleEvidence:
         return numbers | {"supported": self.supported}
 
     def __repr__(self) -> str:
-        verdict = (
-            "The rules predict better than chance."
-            if self.supported
-            else "No evidence: the rules do no better than chance, so read nothing into them."
-        )
+        verdict = "No evidence that the rules beat chance, so read nothing into them."
+        if self.supported:
+            verdict = "The rules predict better than chance."
+        elif self.p_value < _SUGGESTIVE:
+            verdict = "Weak evidence that the rules beat chance: test them on more trials."
         lines = [
             verdict,
             f"Held-out accuracy {self.accuracy:.2f} (95% interval {self.interval[0]:.2f} to "

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ..space import Space, beside_eyes
+from ..space import Space, beside_eyes, canonical_name
 
 REACH = 30.0  # mm from an electrode, beyond which a neuron is too deep to take the credit
 _DEEP_LOBES = ("sub-lobar", "limbic lobe", "midbrain", "pons", "medulla")
@@ -56,6 +56,13 @@ class Anatomy:
         if self.sites.frame == "none" or self.positions is None:
             return np.zeros(len(self.ch_names), bool)
         return beside_eyes(self.positions, self.ch_names)
+
+    @cached_property
+    def _spellings(self) -> list[str]:
+        """Standard electrodes as they are usually written: FT7 for "Ft7."."""
+        if self.sites.frame == "none":
+            return list(self.ch_names)
+        return [canonical_name(name) or name for name in self.ch_names]
 
     def reached(self, reach: float | None) -> np.ndarray:
         """Which sites lie within ``reach`` mm of a channel; all of them for None."""
@@ -124,6 +131,6 @@ class Anatomy:
             "side": region.side,
             "centre": tuple(centre.round(1).tolist()),
             "radius": round(float(radius), 1),
-            "electrodes": tuple(self.ch_names[channel] for channel in named),
+            "electrodes": tuple(self._spellings[channel] for channel in named),
             "ocular": bool(self._ocular[named].any()),
         }

@@ -43,12 +43,14 @@ def _choose(
     picks: list[_Pick] = []
     for _ in range(most):
         gains = [
-            (rest * sign).clip(min=0) / np.sqrt(free + 0.02 * c.spreads**2)
+            (rest * sign).clip(min=0)
+            * (free > 1e-6 * c.spreads**2)
+            / np.sqrt(free + 0.02 * c.spreads**2)
             for c, rest, sign, free in zip(candidates, left, signs, unexplained, strict=True)
         ]
         table = int(np.argmax([gain.max() for gain in gains]))
         patch, aspect = map(int, np.unravel_index(gains[table].argmax(), gains[table].shape))
-        if gains[table][patch, aspect] <= 0 or unexplained[table][patch, aspect] <= 0:
+        if gains[table][patch, aspect] <= 0:
             break
         # One step of Gram-Schmidt, on the covariances of all measures with the chosen one.
         patches, aspects = candidates[table].covariances

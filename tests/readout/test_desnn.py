@@ -69,6 +69,11 @@ def test_a_merged_neuron_is_pruned_again():
     np.testing.assert_allclose(readout.weights_, [[0, 0, 3]])
 
 
+def test_merging_does_not_prune_a_neuron_away():
+    readout = taught(DeSNN(prune=0.5, similarity=2), [[-0.7, -0.1, 0.1]] * 5, ["a"] * 5)
+    np.testing.assert_allclose(readout.weights_, [[0, -0.1, 0.1]])
+
+
 @given(st.integers(0, 1000), st.integers(1, 11))
 def test_stages_change_nothing(seed, cut):
     rng = np.random.default_rng(seed)

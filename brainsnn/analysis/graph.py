@@ -124,7 +124,9 @@ def strongest_synapses(model: Any, n: int = 200, since: Any = None) -> pd.DataFr
     elif since is not None:
         _check_same_wiring(cube, cube_of(since))
         values = values - cube_of(since).blueprint_.recurrent.w
-    order = np.argsort(-np.abs(values), kind="stable")[: min(n, np.count_nonzero(values))]
+    sizes, n = np.abs(values), min(n, np.count_nonzero(values))
+    strong = np.flatnonzero(sizes >= np.partition(sizes, -n)[-n]) if n else np.arange(0)
+    order = strong[np.argsort(-sizes[strong], kind="stable")[:n]]
     name = "weight" if since is None else "change"
     return pd.DataFrame(
         {"pre": synapses.pre[order], "post": synapses.post[order], name: values[order]}

@@ -11,6 +11,7 @@ from sklearn.exceptions import NotFittedError
 from ..cube import BaseCube, NoCube
 from ..engine import SpikeRecord
 from ..rules import Anatomy
+from ..space.names import find_channels
 from ..trials import as_trials, list_names
 
 _CHUNK = 16  # trials whose spikes are held at once
@@ -50,9 +51,9 @@ def channel_index(names: Any, channel: str | int) -> int:
     """The place in ``names`` of a channel that is given by name or by number."""
     if isinstance(channel, int | np.integer) and 0 <= channel < len(names):
         return int(channel)
-    if channel not in names:
+    if (index := find_channels([str(channel)], list(names))[0]) is None:
         raise ValueError(f"There is no channel {channel!r}. The channels are {list_names(names)}.")
-    return list(names).index(channel)
+    return index
 
 
 def encoded(model: Any, X: Any, subjects: Any = None) -> Iterator[np.ndarray]:

@@ -19,6 +19,7 @@ from .limits import MAX_TEXT_BYTES
 
 _HEAD = 200  # lines from which the layout is taken
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
+_QUOTED = re.compile(r'"[^"]*"')
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # a thousand and more, or three decimals?
 
 
@@ -42,7 +43,7 @@ def is_number(cell: str) -> bool:
 
 
 def _delimiter(lines: Sequence[str], single_column: bool) -> str:
-    bare = [re.sub(r'"[^"]*"', "x", line).strip("\n ") for line in lines if line.strip()]
+    bare = [_QUOTED.sub("x", line).strip("\n ") for line in lines if line.strip()]
     for mark in "\t;,":
         if 2 * sum(mark in line for line in bare) > len(bare):
             numbers = 2 * sum(is_number(line) and "." not in line for line in bare) > len(bare)
@@ -62,13 +63,12 @@ def _split(lines: Sequence[str], delimiter: str) -> list[list[str]]:
 
 def number_marks(cells: Sequence[str], delimiter: str, name: str) -> tuple[str, str | None]:
     """The decimal mark and the thousands mark, if any, of the numbers among ``cells``."""
-    numbers = [cell for cell in cells if is_number(cell)]
-    for cell in numbers:
+    commas = [cell for cell in cells if "," in cell and is_number(cell)]
+    for cell in commas:
         if re.fullmatch(r"[-+]?\d{1,3}(,\d{3})+\.\d+", cell):
             return ".", ","
         if re.fullmatch(r"[-+]?\d{1,3}(\.\d{3})+,\d+", cell):
             return ",", "."
-    commas = [cell for cell in numbers if "," in cell]
     if not commas:
         return ".", None
     if delimiter != ";" and all(map(_GROUPED.fullmatch, commas)):
@@ -119,6 +119,11 @@ class Table:
     def numbers(self, columns: Sequence[int] | None = None) -> np.ndarray:
         """The columns as floats, (n_columns, n_rows). An error names a cell that is no number."""
         columns = range(self.cells.shape[1]) if columns is None else columns
+        chosen = self.cells.iloc[:, list(columns)]
+        if all(dtype.kind in "iuf" for dtype in chosen.dtypes):
+            values = np.array(chosen.to_numpy(float).T, order="C")
+            if np.isfinite(values).all():
+                return values
         values = np.empty((len(columns), len(self.cells)))
         for row, index in zip(values, columns, strict=True):
             column = self.cells.iloc[:, index]
@@ -151,7 +156,7 @@ class Table:
 
 
 def _width(row: list[str]) -> int:
-    return max((index + 1 for index, cell in enumerate(row) if cell), default=0)
+    return next((index for index in range(len(row), 0, -1) if row[index - 1]), 0)
 
 
 def _is_numbered_header(row: list[str]) -> bool:

@@ -168,8 +168,8 @@ class TimeResolvedRegressor(ValueReadout, _Resolved):
     """`TimeResolvedDeSNN` for numbers: a trial's place on the line from low to high prototypes.
 
     Consecutive trials are held out together when the views are weighed, since neighbours in time
-    often share samples. One view prefers single sites, since the size of a source under one electrode
-    is otherwise lost among the chance correlations of all the others.
+    often share samples. One view prefers single sites, since the size of a source under one
+    electrode is otherwise lost among the chance correlations of all the others.
     """
 
     _locality = 3

@@ -30,9 +30,13 @@ def connect(senders: Any, receivers: Any, per_receiver: int, on_pre: str, weight
     return synapses
 
 
+def random_spikes(shape: tuple[int, int, int], density: float) -> np.ndarray:
+    return np.random.default_rng(0).random(shape, np.float32) < density
+
+
 def stimulus(clock: b2.Clock, shape: tuple[int, int, int], density: float) -> tuple:
     source = b2.SpikeGeneratorGroup(shape[1], [], [] * ms, clock=clock)
-    return source, np.random.default_rng(0).random(shape, np.float32) < density
+    return source, random_spikes(shape, density)
 
 
 def dense_input(n_trials: int = 64) -> Case:
@@ -103,7 +107,7 @@ def conductances(n_trials: int = 20) -> Case:
 def rescaled(reference: Any, density: float, n_trials: int) -> Case:
     """The reference cube under weaker or stronger input."""
     network, source, neurons, _ = reference.build(plastic=False)
-    _, spikes = stimulus(source.clock, (n_trials, len(source), reference.N_STEPS), density)
+    spikes = random_spikes((n_trials, len(source), reference.N_STEPS), density)
     return Case(network, source, neurons, spikes, "v = 0; lastspike = -1e4 * second")
 
 
@@ -115,5 +119,5 @@ def default_decoder(n_trials: int = 60) -> Case:
     points = talairach().positions
     sites = points[np.random.default_rng(0).choice(len(points), 64, replace=False)]
     cube = BandCube(random_state=0).build(sites, 160.0, n_bands=3).to_brian2()
-    _, spikes = stimulus(cube.source.clock, (n_trials, len(cube.source), 480), 0.3)
+    spikes = random_spikes((n_trials, len(cube.source), 480), 0.3)
     return Case(cube.network, cube.source, cube.neurons, spikes, "v = 0")

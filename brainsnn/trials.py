@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -186,6 +187,8 @@ def as_trials(X: Any) -> Trials:
         X = _from_epochs(X if isinstance(X, list | tuple) else [X])
     if isinstance(X, Trials):
         return replace(X, X=check_signals(X.X, X.ch_names))
+    if isinstance(X, str | os.PathLike):
+        raise TypeError(f"X is the path {X}. Read it with read_trials first.")
     if hasattr(X, "annotations") and hasattr(X, "n_times"):
         raise TypeError("X is a continuous recording. Cut it into trials with read_trials first.")
     return Trials(check_signals(X))

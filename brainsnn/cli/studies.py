@@ -7,6 +7,7 @@ from argparse import Namespace
 from typing import Any
 
 import pandas as pd
+from sklearn.base import is_classifier
 
 from .. import evaluation
 from ..io import write_table
@@ -29,6 +30,17 @@ def _write(table: pd.DataFrame, args: Namespace) -> str | None:
     return f"Wrote {args.output}."
 
 
+def _explained(model: Any, trials: Any, console: Console) -> dict[str, Any]:
+    """For a report: the model of all trials, and a classifier's rules with their evidence."""
+    with console.working("Training on all trials, for the report"):
+        parts = {"model": model.fit(trials, subjects=trials.subjects)}
+        if is_classifier(model):
+            several = len(model.people_.ids) > 1
+            rules = parts["rules"] = model.rules()
+            parts["evidence"] = rules.evaluate(trials, groups=trials.subjects if several else None)
+    return parts
+
+
 def evaluate(args: Namespace, console: Console) -> None:
     model, trials = inputs.model_and_trials(args, console)
     console.say(f"Read {inputs.describe(trials)}.")
@@ -42,7 +54,8 @@ def evaluate(args: Namespace, console: Console) -> None:
     tables += [own[["person", *columns]]] * (len(own) > 1)
     wrote = _write(result.scores, args)
     title = f"Evaluation on {inputs.describe_files(args)}"
-    reported = inputs.report(args, console, title, trials=trials, evaluation=result)
+    parts = _explained(model, trials, console) if args.report else {}
+    reported = inputs.report(args, console, title, trials=trials, evaluation=result, **parts)
     console.result(
         [result.summary(), *map(_text, tables), wrote, reported],
         result.to_dict() | {"trials": inputs.facts(trials)},

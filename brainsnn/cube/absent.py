@@ -47,6 +47,6 @@ class NoCube(BaseEstimator):
         """None: there is nothing here to learn."""
         return np.arange(0)
 
-    def end_stage(self) -> Self:
+    def end_stage(self, n_trials: int = 0) -> Self:
         """There is nothing here to prune."""
         return self

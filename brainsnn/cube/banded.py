@@ -20,6 +20,7 @@ _FALL_OFF = 0.6  # the length over which input weights fall by e, in spacings of
 _WIDEST_FALL_OFF = 25.0  # or in mm if that is less: channels far apart see different things
 _WEAKEST = 0.1  # of a neuron's strongest input weight; weaker synapses would only cost time
 _LESSON_STEPS = 6_000  # thresholds settle within this many steps of a stage
+_STAGE_WORTH = 2  # trials, against all that came before
 _USUAL_STEP = 1 / 128  # seconds
 
 
@@ -30,8 +31,9 @@ class BandCube(BaseCube):
     negative ones inhibit, in an OFF neuron the reverse. So ON less OFF follows the local waveform,
     and ON plus OFF the local power. Neurons of one kind and band are wired as a small world.
 
-    Each stage of learning moves weights and thresholds by its share of all trials so far. The cube
-    thus goes on learning, but ever more slowly, and what a readout learned stays true.
+    After n trials, a further stage moves weights and thresholds by 2 / (n + 2) of what it learned.
+    A readout's prototypes sharpen only as the root of n, so the cube goes on learning and still
+    changes less than they can resolve.
 
     Parameters
     ----------
@@ -120,7 +122,8 @@ class BandCube(BaseCube):
         return offered if len(offered) <= most else np.arange(most) * n_trials // most
 
     def _consolidate(self, before: np.ndarray, after: np.ndarray, n_trials: int) -> np.ndarray:
-        return before + (after - before) * n_trials / (self.n_learned_ + n_trials)
+        weight = min(n_trials, _STAGE_WORTH)
+        return before + (after - before) * weight / (self.n_seen_ + weight)
 
 
 def _spacing(points: np.ndarray, least: float) -> float:

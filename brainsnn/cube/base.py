@@ -21,6 +21,7 @@ from ..encoding import split_signs
 from ..engine import SpikeRecord
 from ..space import Space, talairach
 from ..space.frames import check_points
+from .brian import runtime_mode
 from .layout import Layout
 from .models import PROJECTIONS, Neuron, Plasticity, as_model, check_values
 from .network import Blueprint, Brian2Cube
@@ -44,8 +45,8 @@ class BaseCube(BaseEstimator, ABC):
         What the neurons in a record stand for.
     blueprint_ : Blueprint
         The equations, constants and synapses.
-    n_learned_ : int
-        The number of trials learned from.
+    n_seen_ : int
+        The number of trials in the stages that have ended.
     pruning_ : tuple of int
         The connections before and after the latest pruning: those that differ from what pruning
         would set them to.
@@ -92,7 +93,7 @@ class BaseCube(BaseEstimator, ABC):
             Blueprint(neuron, rules, constants, 1 / sfreq, inputs, recurrent, per_neuron, delays)
         )
         self.__dict__.pop("_learners", None)
-        self.n_learned_ = 0
+        self.n_seen_ = 0
         self.pruning_ = (0, 0)
         return self
 
@@ -156,8 +157,9 @@ class BaseCube(BaseEstimator, ABC):
 
     @cached_property
     def _simulator(self) -> Any:
-        parts = self.to_brian2()
-        return engine.Simulator(parts.network, source=parts.source, record=parts.neurons)
+        with runtime_mode():  # whatever device the caller has chosen, and one thread at a time
+            parts = self.to_brian2()
+            return engine.Simulator(parts.network, source=parts.source, record=parts.neurons)
 
     @property
     def compiled(self) -> bool:
@@ -224,7 +226,6 @@ class BaseCube(BaseEstimator, ABC):
             changes[name] = synapses.with_weights(settle(synapses.w, group, "w"))
         per_neuron = {k: settle(old, parts.neurons, k) for k, old in blueprint.per_neuron.items()}
         self._set(replace(blueprint, per_neuron=per_neuron, **changes))
-        self.n_learned_ += len(lines)
         return self._record(lines, record)
 
     def _learner(self, n_classes: int) -> tuple[Brian2Cube, dict[str, Any], Any]:
@@ -233,7 +234,8 @@ class BaseCube(BaseEstimator, ABC):
         if n_classes not in held:
             blueprint = self.blueprint_
             self.__dict__.pop("_simulator", None)  # it will be out of date, and may be large
-            parts = blueprint.build(learning=True, n_classes=n_classes)
+            with runtime_mode():
+                parts = blueprint.build(learning=True, n_classes=n_classes)
             groups = zip(PROJECTIONS, (parts.input_synapses, parts.synapses), strict=True)
             plastic = {k: group for k, group in groups if blueprint.rule_for(k) and group.active}
             carry = [(group, "w") for group in plastic.values()]
@@ -245,8 +247,9 @@ class BaseCube(BaseEstimator, ABC):
     def _consolidate(self, before: np.ndarray, after: np.ndarray, n_trials: int) -> np.ndarray:
         return after
 
-    def end_stage(self) -> Self:
-        """Prune the synapses that learn, all together, as ``prune`` and ``prune_to`` say."""
+    def end_stage(self, n_trials: int = 0) -> Self:
+        """Count a stage's trials, and prune the synapses that learn, all together, by ``prune``."""
+        self.n_seen_ += n_trials
         self.__dict__.pop("_learners", None)
         blueprint = self.blueprint_
         names = [name for name in PROJECTIONS if blueprint.rule_for(name)] or ["recurrent"]

@@ -6,4 +6,6 @@ import_brian2()
 
 import brian2  # noqa: E402
 
-__all__ = ["brian2"]
+from ..engine.plain import runtime_mode  # noqa: E402
+
+__all__ = ["brian2", "runtime_mode"]

@@ -186,7 +186,7 @@ class NeuCube(Composite):
         for chunk in self._chunks(lessons) if len(lessons) else ():
             spikes = self._encode(trials, alignments, chunk)
             self.cube_.learn(spikes, None if y is None else y[chunk], bins=1)
-        self.cube_.end_stage()
+        self.cube_.end_stage(len(trials))
 
     def _each_person(
         self, X: Any, subjects: Any, respond: Callable[[Any, Iterator[np.ndarray]], Any]

@@ -50,7 +50,8 @@ class NeuCubeClassifier(ClassifierMixin, Decoder):
             raise ValueError("y holds NaN or infinity. Leave out the trials that have no label.")
         if y.dtype.kind == "f" and type_of_target(y) == "continuous":
             raise ValueError(
-                "Unknown label type: y is continuous. Use NeuCubeRegressor for numbers."
+                "Unknown label type: y is continuous. Use NeuCubeRegressor for numbers, or y.astype(str) "
+                "if they name classes."
             )
         return y
 
@@ -126,7 +127,16 @@ class NeuCubeClassifier(ClassifierMixin, Decoder):
     ) -> float:
         """The share of trials classified correctly."""
         truth = as_trials(X).y if y is None else y
-        return accuracy_score(truth, self.predict(X, subjects), sample_weight=sample_weight)
+        predicted, labels = self.predict(X, subjects), np.unique(np.asarray(truth)).tolist()
+        texts = all(isinstance(label, str) for label in labels)
+        if texts != (self.classes_.dtype.kind in "US") or (
+            len(labels) > 1 and not set(labels) & set(self.classes_.tolist())
+        ):
+            raise ValueError(
+                f"The labels are {list_names(labels)}, but the model's classes are "
+                f"{list_names(self.classes_.tolist())}. Name them as in training."
+            )
+        return accuracy_score(truth, predicted, sample_weight=sample_weight)
 
     def _reader(self, subject: Any = None) -> Any:
         from ..rules import ModelReader

@@ -15,8 +15,6 @@ from .base import NeuCube
 from .people import as_ids, by_id
 from .seen import Seen
 
-_PROBE_TRIALS = 8  # enough to see how a stage of learning shifted the cube's response
-
 
 class Decoder(NeuCube):
     """Base of the classifier and the regressor."""
@@ -51,12 +49,7 @@ class Decoder(NeuCube):
             trials = self.window_.conform(given)
             alignments = self._enrol(trials, ids)
 
-        everything = np.arange(len(trials))
-        chunks = [(part, y[part]) for part in self._chunks(everything)]
-        probe = before = None
-        if not first and self.readout_.follows:
-            probe = self._encode(trials, alignments, everything[:: -(-len(y) // _PROBE_TRIALS)])
-            before = self._rows([probe])
+        chunks = [(part, y[part]) for part in self._chunks(np.arange(len(trials)))]
         if self.cube_.replay:
             self._teach_cube(trials, alignments, y)
             rows = self._rows(self._encode(trials, alignments, part) for part, _ in chunks)
@@ -66,9 +59,7 @@ class Decoder(NeuCube):
                 for part, labels in chunks
             )
             rows = np.concatenate([self.readout_.read(record) for record in records])
-            self.cube_.end_stage()
-        if probe is not None and before is not None:
-            self.readout_.follow(before, self._rows([probe]))
+            self.cube_.end_stage(len(trials))
         self.readout_.learn(rows, y, alignments)
         self.seen_: Seen = (Seen() if first else self.seen_).add(trials.X)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..space import electrode_positions, match_channels, own_positions
+from ..space.names import find_channels
 from ..trials import Trials, as_trials
 
 
@@ -24,6 +25,8 @@ class Window:
     n_times : int
     cut : bool
         Whether longer trials are cut to ``n_times``, and not refused.
+    filters : dict or None
+        Those with which `read_trials` read the training trials.
     """
 
     ch_names: list[str]
@@ -32,6 +35,7 @@ class Window:
     tmin: float
     n_times: int
     cut: bool
+    filters: dict[str, Any] | None
 
     @staticmethod
     def of(
@@ -66,6 +70,7 @@ class Window:
             float(trials.tmin if tmin is None else tmin),
             n_times,
             duration is not None,
+            _filters(trials),
         )
 
     def conform(self, X: Any) -> Trials:
@@ -82,7 +87,13 @@ class Window:
                 f"The trials start at {trials.tmin:g} s, but the model's at {self.tmin:g} s. "
                 "Cut them with the same tmin."
             )
+        if None not in (found := _filters(trials), self.filters) and found != self.filters:
+            raise ValueError(
+                f"The trials were read with {found}, but the model's with {self.filters}. "
+                "Read them with the same filters."
+            )
         if self.named and trials.ch_names not in (None, self.ch_names):
+            self._check_none_dropped(trials)
             signals = signals[:, match_channels(self.ch_names, trials.ch_names or [])]
         if signals.shape[1] != len(self.ch_names):
             raise ValueError(
@@ -92,10 +103,22 @@ class Window:
         if signals.shape[2] < self.n_times or (signals.shape[2] > self.n_times and not self.cut):
             raise ValueError(
                 f"The trials have {signals.shape[2]} samples, but the model is for {self.n_times} "
-                f"({self.tmin:g} to {self.tmax:g} s, without the end)."
+                f"({self.tmin:g} to {self.tmax:g} s, without the end). Epochs keep "
+                "theirs: crop them with include_tmax=False."
             )
         bare = Trials(signals[..., : self.n_times], sfreq=self.sfreq, tmin=self.tmin)
         return replace(bare, y=trials.y, subjects=trials.subjects, ch_names=self.ch_names)
+
+    def _check_none_dropped(self, trials: Trials) -> None:
+        present = find_channels(self.ch_names, trials.ch_names or [])
+        absent = [name for name, at in zip(self.ch_names, present, strict=True) if at is None]
+        for name in absent:
+            for dropped, why in trials.dropped.items():
+                if find_channels([name], [dropped])[0] is not None:
+                    raise ValueError(
+                        f"The model needs the channel {name}, which was left out: {why}. "
+                        "Interpolate it, or train a model without it."
+                    )
 
     @property
     def tmax(self) -> float:
@@ -113,3 +136,9 @@ class Window:
         if given is None and not self.named:
             return None
         return electrode_positions(self.ch_names, given, table)
+
+
+def _filters(trials: Trials) -> dict[str, Any] | None:
+    if trials.reading is None:
+        return None
+    return {name: trials.reading.get(name) for name in ("l_freq", "h_freq", "notch")}

@@ -117,7 +117,7 @@ def _baseline(name: str, trials: Trials, classify: bool, split: str) -> Any:
         _need(trials.shape[1] > 1, "there is one channel")
     _need(classify or name in (SLOW, TANGENT), "the targets are not classes")
     installed = name in (SLOW, CSP) or find_spec("pyriemann") is not None
-    _need(installed, "pyRiemann is not installed: pip install 'brainsnn[baselines]'")
+    _need(installed, "pyRiemann is not installed (the extra 'baselines')")
     sfreq = trials.sfreq or 0
     if name in (CSP, XDAWN):
         return (CSPBaseline if name == CSP else XdawnBaseline)(sfreq)

@@ -38,7 +38,8 @@ def _through_mne() -> Iterator[None]:
         except Exception as error:
             raise ValueError(
                 f"MNE cannot read it ({type(error).__name__}: {error}). It may be truncated, or "
-                "not in the format that its name suggests. Copy or export it again."
+                "not in the format that its name suggests. Copy or export it again. (fMRI images "
+                "are for read_fmri.)"
             ) from error
     if any(_DAMAGE.search(str(warning.message)) for warning in caught):
         raise cut_short("its last block is incomplete")

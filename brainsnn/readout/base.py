@@ -42,8 +42,6 @@ class Readout(BaseEstimator, ABC):
     never written to, so a shallow copy is a snapshot.
     """
 
-    follows = False  # whether `follow` does anything
-
     def start(self, shape: tuple[int, int], dt: float, layout: Layout | None = None) -> Self:
         """Forget everything, and prepare for records of (n_neurons, n_steps)."""
         for name in [name for name in vars(self) if name.endswith("_")]:
@@ -82,10 +80,6 @@ class Readout(BaseEstimator, ABC):
 
     def observe(self, rows: np.ndarray, alignment: int) -> Self:
         """Learn a person's baseline from rows without labels, if this readout keeps one."""
-        return self
-
-    def follow(self, before: np.ndarray, after: np.ndarray) -> Self:
-        """Take note of how learning in the cube changed the rows of the same trials."""
         return self
 
     def fit(self, record: SpikeRecord, y: ArrayLike, layout: Layout | None = None) -> Self:

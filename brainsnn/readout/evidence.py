@@ -14,6 +14,7 @@ from .views import Metric, Noise, View, Views
 
 N_FOLDS = 16
 _SEPARATIONS = np.geomspace(0.02, 50, 400)  # the prior on d' is even over these
+_LONE_SEPARATION = 3.5  # the most d' granted to a class of one trial
 _ALIKE = 0.2  # shrinks the correlation between views, which a few trials overstate
 
 
@@ -73,6 +74,7 @@ class Evidence:
             pair = [a, b]
             contrast = centres[pair, a] - centres[pair, b]
             deviations = scores[pair, :, a] - scores[pair, :, b] - contrast[:, None]
+            contrast = _without_self_match(contrast, deviations, counts[pair])
             gains[a, b] = gains[b, a] = _pair_gains(
                 contrast[0] - contrast[1], deviations, counts[pair]
             )
@@ -121,6 +123,23 @@ def _held_out_scores(
         weights = class_weights(noise.add(seen, -1).metric(view, trials_per_person), effects)
         scores[:, k] = np.tensordot(sums[:, k], weights, ((1, 2), (1, 2)))
     return scores / counts.clip(min=1)[..., None]
+
+
+def _without_self_match(
+    contrast: np.ndarray, deviations: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
+    """The mean scores of two classes, where one may have a single trial that was not held out.
+
+    That trial matches its own noise, and scores far beyond any that will follow it. Its class is
+    taken to lie no more than a few of the other's standard deviations away.
+    """
+    totals = counts.sum(axis=1)
+    lone, other = np.argsort(totals)
+    if totals[lone] > 1 or totals[other] == 1:
+        return contrast
+    squares = counts[other] @ deviations[other] ** 2
+    reach = _LONE_SEPARATION * np.sqrt(squares / (np.count_nonzero(counts[other]) - 1))
+    return contrast[other] + (contrast - contrast[other]).clip(-reach, reach)
 
 
 def _pair_gains(margins: np.ndarray, deviations: np.ndarray, counts: np.ndarray) -> np.ndarray:

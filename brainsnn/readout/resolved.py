@@ -64,8 +64,6 @@ class TimeResolvedDeSNN(ClassReadout, _Resolved):
     evidence_ : Evidence
     """
 
-    follows = True
-
     def __init__(self, per_class: int | None = N_FOLDS, prune: float = 0.0) -> None:
         self.per_class = per_class
         self.prune = prune
@@ -76,23 +74,17 @@ class TimeResolvedDeSNN(ClassReadout, _Resolved):
         check_scalar(self.prune, "prune", Real, min_val=0)
         super()._start(layout)
         self.memory_ = Memory.empty(self.views_, self.per_class or 1)
-        self.drift_ = np.zeros(self.views_.size, np.float32)
-
-    def follow(self, before: np.ndarray, after: np.ndarray) -> Self:
-        """Discount the mean change that the cube has learned, so that no neuron goes stale."""
-        self.drift_ = self.drift_ + (after - before).mean(axis=0)
-        return self
 
     def observe(self, rows: np.ndarray, alignment: int) -> Self:
         """Take a person's baseline from rows without labels."""
-        self.memory_ = self.memory_.with_unlabelled(rows - self.drift_, alignment)
+        self.memory_ = self.memory_.with_unlabelled(rows, alignment)
         self.baselines_ = self.memory_.effects()[0]
         return self
 
     def learn(self, rows: np.ndarray, y: np.ndarray, alignments: np.ndarray) -> Self:
         """Take in the rows one by one, and work out the weights anew."""
         aggregate = self.per_class is not None
-        memory = self.memory_.add(rows - self.drift_, y, alignments, self.views_, aggregate)
+        memory = self.memory_.add(rows, y, alignments, self.views_, aggregate)
         self.memory_, self.classes_ = memory, memory.classes
         self.baselines_, self.effects_ = memory.effects()
         pairs = zip(memory.noise, self.views_.views, strict=True)
@@ -112,9 +104,9 @@ class TimeResolvedDeSNN(ClassReadout, _Resolved):
     def baseline(self, viewpoint: Viewpoint = POOLED) -> np.ndarray:
         """The mean row of a person, or of all who gave labels."""
         if viewpoint.alignment is not None:
-            return self.drift_ + self.baselines_[viewpoint.alignment]
+            return self.baselines_[viewpoint.alignment]
         sizes = self.memory_.counts.sum(axis=(1, 2))
-        return self.drift_ + (sizes / sizes.sum()).astype(np.float32) @ self.baselines_
+        return (sizes / sizes.sum()).astype(np.float32) @ self.baselines_
 
     def effects(self, viewpoint: Viewpoint = POOLED) -> np.ndarray:
         """Each class's prototype less the baseline, leaning towards the person's own trials."""

@@ -28,20 +28,23 @@ class View:
     start : int
         Where the table begins in the row.
     shape : tuple of int
+    site_ridge : float
+        Times the sites per trial of a person, as a share of the noise at one site.
     column_ridge : float
         As a share of the noise in all columns: only patterns stronger than this are discounted.
     focus : int
         How much the strongest patterns in a difference of classes are preferred to weak ones.
-    locality : int
+    locality : float
         How much the sites that differ most are preferred to the others.
     """
 
     name: str
     start: int
     shape: tuple[int, int]
+    site_ridge: float
     column_ridge: float
     focus: int
-    locality: int = 0
+    locality: float = 0
 
     @property
     def span(self) -> slice:
@@ -58,9 +61,9 @@ class Views:
     """How to turn a record into rows.
 
     With ON and OFF neurons there are four views. "wave" and "slow wave" are ON less OFF in the
-    broad band, in fine and in coarse time bins. "power in time" and "power" are the square root of
-    ON plus OFF for each band, in four bins and in one. All count spikes per step. Other records
-    have the square root of each neuron's count, as "power in time" and "power" of a single band.
+    broad band, in fine and in coarse time bins. "power in time" and "power" are ON plus OFF for
+    each band, in four bins and in one. All count spikes per step. Other records have each neuron's
+    count, as "power in time" and "power" of a single band.
     """
 
     views: tuple[View, ...]
@@ -77,16 +80,19 @@ class Views:
         n_sites = n_neurons // max(1, 2 * n_bands)
         n_fine = max(1, min(_FINEST, n_steps // 2)) if n_bands else min(POWER_BINS, n_steps)
         coarse, power = (bin_edges(n_fine, min(n, n_fine)) for n in (COARSE_BINS, POWER_BINS))
-        waves = [("wave", n_fine, 1 / 16, 2), ("slow wave", len(coarse) - 1, 1 / 16, 2)]
-        powers = [
-            ("power in time", max(1, n_bands) * (len(power) - 1), 1 / 4, 1),
-            ("power", max(1, n_bands), 1 / 4, 1),
+        n_powers = max(1, n_bands)
+        wave = {"site_ridge": 1.0, "column_ridge": 1 / 16, "focus": 2}
+        rhythm = {"site_ridge": 0.5, "column_ridge": 1 / 4, "focus": 1, "locality": 0.25}
+        wanted: list[tuple[str, int, dict]] = [
+            ("wave", n_fine, wave),
+            ("slow wave", len(coarse) - 1, wave | {"locality": locality}),
+            ("power in time", n_powers * (len(power) - 1), rhythm),
+            ("power", n_powers, rhythm),
         ]
         views: list[View] = []
-        for name, n_columns, ridge, focus in (waves if n_bands else []) + powers:
+        for name, n_columns, priors in wanted[0 if n_bands else 2 :]:
             start = views[-1].span.stop if views else 0
-            local = locality if name == "slow wave" else 0
-            views.append(View(name, start, (n_sites, n_columns), ridge, focus, local))
+            views.append(View(name, start, (n_sites, n_columns), **priors))
         return Views(tuple(views), n_bands, bin_edges(n_steps, n_fine), coarse, power)
 
     @property
@@ -109,7 +115,7 @@ class Views:
             counts = trial.binned(self.edges)[0].astype(np.float32)
             totals = (counts @ power).reshape(-1, max(1, self.n_bands), n_sites, power.shape[1])
             totals = totals.sum(axis=0).transpose(1, 0, 2)
-            tables = [np.sqrt(totals / power_steps), np.sqrt(totals.sum(axis=2) / record.n_steps)]
+            tables = [totals / power_steps, totals.sum(axis=2) / record.n_steps]
             if self.n_bands:
                 wave = counts[:n_sites] - counts[len(counts) // 2 :][:n_sites]
                 tables = [wave / np.diff(self.edges), wave @ coarse / coarse_steps, *tables]
@@ -150,7 +156,7 @@ class Noise:
     def metric(self, view: View, trials_per_person: float) -> Metric:
         """The metric that discounts this noise, as far as so many trials can tell it."""
         n_sites, n_columns = view.shape
-        ridge = _LEAST_RIDGE + n_sites / trials_per_person
+        ridge = _LEAST_RIDGE + view.site_ridge * n_sites / trials_per_person
         sites = None if self.sites is None else _whitening(self.sites, ridge)
         columns = _whitening(self.columns, view.column_ridge * n_columns)
         return Metric(sites, columns, view.focus, view.locality)
@@ -170,7 +176,7 @@ class Metric:
     sites: np.ndarray | None
     columns: np.ndarray
     focus: int
-    locality: int
+    locality: float
 
     def weights(self, differences: np.ndarray) -> np.ndarray:
         """Synaptic weights that detect each of the differences, (..., n_sites, n_columns).

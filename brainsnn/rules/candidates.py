@@ -40,8 +40,6 @@ class Candidates:
         The degrees of freedom of ``noise``.
     hertz : float
         The rate in Hz for which a table's value of 1 stands.
-    rooted : bool
-        Whether tables hold square roots of rates.
     """
 
     table: Callable[[np.ndarray], np.ndarray]
@@ -50,7 +48,6 @@ class Candidates:
     noise: Noise
     dof: float
     hertz: float = 1.0
-    rooted: bool = False
 
     @cached_property
     def columns(self) -> np.ndarray:
@@ -84,10 +81,6 @@ class Candidates:
     def covariance_with(self, weights: np.ndarray) -> np.ndarray:
         """The covariance of each measure with the score that a table of ``weights`` gives."""
         return self._scatter[0] @ weights @ self._scatter[1]
-
-    def in_hertz(self, values: np.ndarray) -> np.ndarray:
-        """Measures as rates."""
-        return (values * np.abs(values) if self.rooted else values) * self.hertz
 
 
 def _windows(n_cells: int, widths: tuple[int, ...]) -> Iterator[tuple[int, int]]:

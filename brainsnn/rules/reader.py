@@ -105,7 +105,7 @@ class _ResolvedReader(ModelReader):
         if views.n_bands:
             aspects["wave"] = wave_aspects(self.seconds(views.edges))
         return [
-            Candidates(views[name].table, means, listed, noise[name], dof, hertz, name != "wave")
+            Candidates(views[name].table, means, listed, noise[name], dof, hertz)
             for name, listed in aspects.items()
         ]
 
@@ -127,8 +127,8 @@ class _ResolvedReader(ModelReader):
 
     def _rates(self, rows: np.ndarray) -> np.ndarray:
         readout = self.model.readout_
-        roots = readout.views_["power in time"].table(rows)
-        per_band = np.square(roots).reshape(*roots.shape[:2], -1, len(self._times) - 1)
+        per_step = readout.views_["power in time"].table(rows)
+        per_band = per_step.reshape(*per_step.shape[:2], -1, len(self._times) - 1)
         return per_band.mean(axis=2) / (2 if readout.views_.n_bands else 1) / readout.dt_
 
     def rates_of(self, X: Any) -> np.ndarray:
@@ -191,7 +191,9 @@ class _DeSNNReader(ModelReader):
 
     @cached_property
     def _view(self) -> View:
-        return View("rates", 0, (len(self.patches), len(self.model.readout_.edges_) - 1), 1 / 4, 1)
+        return View(
+            "rates", 0, (len(self.patches), len(self.model.readout_.edges_) - 1), 1, 1 / 4, 1
+        )
 
     @cached_property
     def candidates(self) -> list[Candidates]:

@@ -18,6 +18,7 @@ _DEEP_LOBES = ("sub-lobar", "limbic lobe", "midbrain", "pons", "medulla")
 _MIDLINE = 8.0  # mm
 _NAMED_SHARE = 0.5  # of the strongest electrode's drive
 _MOST_NAMED = 4
+_WIDEST = 12  # columns in a patch
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +85,7 @@ class Anatomy:
         assert self.positions is not None
         nearest = self._distances.argmin(axis=1)
         gyri, deep = self.sites.areas("gyrus"), np.isin(self.sites.labels["lobe"], _DEEP_LOBES)
+        dense = self.drive is not None
         found: dict[bytes, Region] = {}
         for channel, (x, distance) in enumerate(
             zip(self.positions[:, 0], self._distances.T, strict=True)
@@ -91,7 +93,11 @@ class Anatomy:
             near = distance <= max(REACH, distance.min())
             own = near & (nearest == channel) | (distance == distance.min())
             side = "midline" if abs(x) < _MIDLINE else "left" if x < 0 else "right"
-            wide = near & ((side == "midline") | (self.sites.side == side)) | own
+            wide = near & ((side == "midline") | (self.sites.side == side))
+            # Among dense channels, such as voxels, a patch must not outgrow those that it can name.
+            wide = (
+                wide & (distance <= np.sort(distance)[:_WIDEST][-1]) | own if dense else wide | own
+            )
             for mask in [own] if self.sites.frame == "none" else [own, wide]:
                 members = np.flatnonzero(mask)
                 if self.sites.frame == "none":

@@ -104,18 +104,15 @@ def _condition(reader: Any, pick: _Pick, middle: float, share: float, measure: i
     candidates = reader.candidates[pick.table]
     aspect = candidates.aspects[pick.aspect]
     kind, level = aspect.high if pick.sign > 0 else aspect.low
-    half = _SOFTNESS * candidates.spreads[pick.patch, pick.aspect] / 2
-    low, centre, high = candidates.in_hertz(middle + np.array([-half, 0, half]))
-    centre *= _facing(candidates, pick)
+    width = _SOFTNESS * candidates.spreads[pick.patch, pick.aspect] * candidates.hertz
+    centre = _facing(candidates, pick) * middle * candidates.hertz
     shape = "above" if level == "HIGH" else "below"
     # The centre is rounded no more coarsely than the width, which may be far smaller.
-    digits = 2 - int(np.floor(np.log10(high - low)))
+    digits = 2 - int(np.floor(np.log10(width)))
     return Condition(
         **reader.anatomy.describe(reader.patches[pick.patch]),
         **{"kind": kind, "level": level, "start": float(aspect.start), "end": float(aspect.end)},
-        membership=Membership(
-            shape, float(f"{round(centre, digits):g}"), printed(high - low), "Hz"
-        ),
+        membership=Membership(shape, float(f"{round(centre, digits):g}"), printed(width), "Hz"),
         weight=round(float(share), 2),
         measure=measure,
     )
@@ -134,7 +131,7 @@ def _values(X: Any, reader: Any, picks: list[_Pick]) -> np.ndarray:
         sites = np.flatnonzero(candidates.patches[pick.patch])
         patch = candidates.patches[pick.patch, sites] @ candidates.table(rows)[:, sites]
         measured = patch @ candidates.aspects[pick.aspect].columns
-        column[:] = _facing(candidates, pick) * candidates.in_hertz(measured)
+        column[:] = _facing(candidates, pick) * measured * candidates.hertz
     return values
 
 

@@ -38,7 +38,7 @@ def _refuse_unknown(names: Sequence[str]) -> None:
         raise ValueError(
             f"No position is known for the channels {list_names(described)}. Use 10-05 names, "
             "leave these channels out, or pass positions= (a dict from name to x, y, z in "
-            "Talairach mm, an array or an MNE montage)."
+            "Talairach mm, an array or an MNE montage). Epochs from another cap need set_montage."
         )
 
 

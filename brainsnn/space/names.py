@@ -133,4 +133,5 @@ def describe_unknown(name: str) -> str:
     if len(parts) == 2 and all(canonical_name(part) for part in parts):
         return f"{name!r} (a bipolar pair)"
     close = difflib.get_close_matches(_undecorated(name).replace("0", "o", 1), _standard(), n=1)
-    return f"{name!r} (did you mean {_standard()[close[0]]}?)" if close else repr(name)
+    meant = _standard()[close[0]] if close else name
+    return repr(name) if meant == name else f"{name!r} (did you mean {meant}?)"

@@ -11,6 +11,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from ..analysis.models import anatomy_of, cube_of
+from ..space import canonical_names, scalp_positions
 from .canvas import (
     FAINT,
     GREY,
@@ -54,7 +55,9 @@ def plot_interactions(
     points = np.column_stack([np.cos(angles), np.sin(angles)])
     on_scalp = anatomy is not None and anatomy.sites.frame != "none"
     if anatomy is not None and on_scalp:
-        points = _flattened(np.asarray(anatomy.positions))
+        # The thesis's table puts some electrodes almost on top of each other.
+        standard = all(canonical_names(names))
+        points = _flattened(scalp_positions(names) if standard else np.asarray(anatomy.positions))
         around = np.linspace(0, 2 * np.pi, 100)
         ax.plot(1.12 * np.cos(around), 1.12 * np.sin(around), color=FAINT)
         ax.plot([-0.1, 0, 0.1], [1.116, 1.22, 1.116], color=FAINT)

@@ -1,9 +1,13 @@
 import copy
 import pickle
+import subprocess
+import sys
 
+import brian2
 import mne
 import numpy as np
 import pytest
+from joblib import parallel_config
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -168,6 +172,15 @@ def test_epochs_are_matched_by_name_and_checked(fitted, planted):
             fitted.predict(wrong)
 
 
+def test_other_filters_and_other_labels_are_refused(planted):
+    model = NeuCubeClassifier().fit(brainsnn.read_trials(planted[:20]))
+    with pytest.raises(ValueError, match="same filters"):
+        model.predict(brainsnn.read_trials(planted[:20], l_freq=8))
+    for labels in (["T1", "T2"], [1, 2]):
+        with pytest.raises(ValueError, match="left, right"):
+            model.score(planted[:2], labels)
+
+
 def test_duration_cuts_before_anything_is_filtered(planted):
     model = make(planted, duration=0.6).fit(planted[:60])
     X = planted.X[60:].copy()
@@ -195,6 +208,34 @@ def test_as_moabb_calls_it_with_bare_microvolts(planted):
     pipeline = make_pipeline(NeuCubeClassifier(sfreq=128, random_state=0))
     y = (planted.y == "left").astype(int)
     assert cross_val_score(pipeline, planted.X * 1e6, y, cv=2, scoring="roc_auc").mean() > 0.9
+
+
+def test_it_works_while_the_caller_is_on_a_standalone_device(fitted, planted):
+    brian2.set_device("cpp_standalone", build_on_run=False)
+    try:
+        model = make(planted).fit(planted.X[:60], planted.y[:60])
+        assert brian2.get_device() is brian2.all_devices["cpp_standalone"]
+    finally:
+        brian2.set_device("runtime")
+    np.testing.assert_array_equal(model.predict_proba(planted), fitted.predict_proba(planted))
+
+
+def test_folds_may_run_in_threads(planted):
+    serial = cross_val_score(make(planted), planted.X[:40], planted.y[:40], cv=4)
+    with parallel_config(backend="threading", n_jobs=4):
+        threaded = cross_val_score(make(planted), planted.X[:40], planted.y[:40], cv=4)
+    np.testing.assert_array_equal(threaded, serial)
+
+
+def test_a_thread_may_be_the_first_to_import_brian2():
+    script = """
+from concurrent.futures import ThreadPoolExecutor
+import brainsnn
+def work():
+    return brainsnn.NeuCubeClassifier().fit(brainsnn.datasets.simulate_eeg(6, ["C3", "C4"]))
+ThreadPoolExecutor().submit(work).result()
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
 def test_copies_and_pickles_predict_alike(fitted, planted):

@@ -4,7 +4,7 @@ import pickle
 import numpy as np
 import pytest
 
-from brainsnn import NeuCubeClassifier
+from brainsnn import NeuCubeClassifier, read_trials
 from brainsnn.cube import NoCube
 from brainsnn.datasets import Source, simulate_eeg
 from brainsnn.estimators import SCHEMES, with_scheme
@@ -45,6 +45,15 @@ def test_class_after_class_is_as_good_as_all_at_once(four, order):
         thresholds.append(model.cube_.blueprint_.per_neuron["v_threshold"])
     assert model.score(test) >= new().fit(train).score(test) - 0.03 > 0.8
     assert np.diff(thresholds, axis=0).any(axis=1).all(), "the cube goes on learning"
+
+
+def test_large_stages_with_a_weak_effect_do_not_tilt_it_to_the_last_class(data):
+    trials = read_trials(data / "muse/n170.npz")
+    early = trials.runs <= np.unique(trials.runs)[3]
+    train, test, model = trials[early], trials[~early], new()
+    for label in np.unique(train.y):
+        model.partial_fit(train[train.y == label])
+    assert model.score(test) >= new().fit(train).score(test) - 0.03 > 0.55
 
 
 def test_trial_by_trial_from_the_very_first(four):

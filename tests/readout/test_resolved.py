@@ -23,8 +23,8 @@ def test_views_by_hand():
     views = Views.plan((4, 8), Layout(box((1, 1, 1)), None, 2))
     row = views.read(SpikeRecord.from_dense(spikes, 0.01))[0]
     np.testing.assert_allclose(views["wave"].table(row), [[1, 0, 0, -0.5]])
-    np.testing.assert_allclose(views["power"].table(row) ** 2, [[3 / 8, 2 / 8]], rtol=1e-6)
-    in_time = views["power in time"].table(row) ** 2
+    np.testing.assert_allclose(views["power"].table(row), [[3 / 8, 2 / 8]], rtol=1e-6)
+    in_time = views["power in time"].table(row)
     np.testing.assert_allclose(in_time, [[1, 0, 0, 0.5, 0, 1, 0, 0]], rtol=1e-6)
 
 
@@ -75,6 +75,13 @@ def test_nothing_to_learn_gives_modest_probabilities():
 def test_one_trial_per_class_is_enough():
     readout = TimeResolvedDeSNN().fit(poisson([0, 1], 0, 0.5), [0, 1])
     assert readout.predict(poisson([1, 0, 1], 1, 0.5)).tolist() == [1, 0, 1]
+
+
+def test_a_class_of_one_trial_is_predicted():
+    y, test = np.repeat([0, 1], [20, 1]), np.arange(200) % 2
+    fits = [TimeResolvedDeSNN().fit(poisson(y, seed, 0.08), y) for seed in range(5)]
+    said = np.array([fit.predict(poisson(test, 99, 0.08)) for fit in fits])
+    assert said[:, test == 1].mean() > 0.6 and said[:, test == 0].mean() < 0.15
 
 
 def test_output_pruning_zeroes_small_weights():

@@ -59,7 +59,9 @@ _nodes: WeakValueDictionary[tuple, Node] = WeakValueDictionary()
 
 
 def node(op: str, *args: Node, value: Any = None) -> Node:
-    return _nodes.setdefault((op, args, value), Node(op, args, value))
+    # A key that held the arguments or an array would keep a dropped network alive for longer.
+    key = (op, *map(id, args), id(value) if op == "load" else value)
+    return _nodes.setdefault(key, Node(op, args, value))
 
 
 def literal(number: float) -> Node:

@@ -50,8 +50,8 @@ class NeuCubeClassifier(ClassifierMixin, Decoder):
             raise ValueError("y holds NaN or infinity. Leave out the trials that have no label.")
         if y.dtype.kind == "f" and type_of_target(y) == "continuous":
             raise ValueError(
-                "Unknown label type: y is continuous. Use NeuCubeRegressor for numbers, or y.astype(str) "
-                "if they name classes."
+                "Unknown label type: y is continuous. Use NeuCubeRegressor for numbers, or "
+                "y.astype(str) if they name classes."
             )
         return y
 

@@ -190,4 +190,6 @@ def _on_baselines(rows: dict[Any, pd.Series]) -> list[str]:
     elif np.isnan(best.gain_low):
         verdict = "scores above" if best.gain > 0 else "does not beat"
     listed = ", ".join(f"{name} {score:.2f}" for name, score in scores.items())
+    if verdict == "beats" and not _above_chance(rows[MODEL]):
+        return [f"Baselines: {listed}. Beating them means nothing at chance."]
     return [f"Baselines: {listed}. The model {verdict} the best, {name} ({_difference(best)})."]

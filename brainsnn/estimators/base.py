@@ -22,6 +22,7 @@ from ..space import box, place_by_similarity
 from ..trials import Trials, as_trials
 from .alignment import Alignment
 from .people import People, as_ids, by_id
+from .threads import one_blas_thread
 from .window import Window
 
 _CHUNK_STEPS = 12_000  # steps of all trials in one call of the cube, which bounds memory
@@ -122,7 +123,8 @@ class NeuCube(Composite):
                 delattr(draft, name)
             elif name in ("cube_", "readout_"):
                 setattr(draft, name, copy(getattr(self, name)))
-        yield draft
+        with one_blas_thread():
+            yield draft
         self.__dict__ = draft.__dict__
 
     def _begin(self, X: Any, ids: Any, separate: bool) -> tuple[Trials, np.ndarray]:
@@ -200,7 +202,8 @@ class NeuCube(Composite):
         for viewpoint, own in zip(viewpoints, groups.values(), strict=True):
             alignment = self.people_.alignment(viewpoint)
             spikes = (alignment.encode(trials.X[chunk]) for chunk in self._chunks(own))
-            results.append(respond(viewpoint, spikes))
+            with one_blas_thread():
+                results.append(respond(viewpoint, spikes))
         return results, np.argsort(np.concatenate(list(groups.values())))
 
     def encode(self, X: Any, subjects: Any = None) -> np.ndarray:

@@ -96,7 +96,6 @@ class _Panel(ClassReadout):
         distinct = list(dict.fromkeys(ways))
         self.readers_ = [self.members_[ways.index(way)] for way in distinct]
         self.reader_of_ = [distinct.index(way) for way in ways]
-        self.follows = self.members_[0].follows
 
     @property
     def bins(self) -> np.ndarray | None:
@@ -105,19 +104,14 @@ class _Panel(ClassReadout):
     def _read(self, record: SpikeRecord) -> np.ndarray:
         return np.stack([reader.read(record) for reader in self.readers_], axis=1)
 
-    def _with_rows(self, *rows: np.ndarray) -> Iterator[tuple[Any, list[np.ndarray]]]:
+    def _with_rows(self, rows: np.ndarray) -> Iterator[tuple[Any, np.ndarray]]:
         for member, reader in zip(self.members_, self.reader_of_, strict=True):
-            yield member, [part[:, reader] for part in rows]
-
-    def follow(self, before: np.ndarray, after: np.ndarray) -> Self:
-        for member, own in self._with_rows(before, after):
-            member.follow(*own)
-        return self
+            yield member, rows[:, reader]
 
     def learn(self, rows: np.ndarray, y: np.ndarray, alignments: np.ndarray) -> Self:
         for member, own in self._with_rows(rows):
-            member.learn(*own, y, alignments)
+            member.learn(own, y, alignments)
         return self
 
     def recall(self, rows: np.ndarray, viewpoint: Viewpoint = POOLED) -> np.ndarray:
-        return np.stack([member.recall(*own, viewpoint) for member, own in self._with_rows(rows)])
+        return np.stack([member.recall(own, viewpoint) for member, own in self._with_rows(rows)])

@@ -56,7 +56,7 @@ def test_schemes_start_alike_and_snapshots_keep_their_stage(study):
     assert all(np.array_equal(c.blueprint_.recurrent.initial, start) for c in cubes.values())
     assert not np.array_equal(cubes["TrSNN"].blueprint_.recurrent.w, start)
     stages = study.snapshots["TrSNN"].values()
-    assert [(len(m.classes_), m.cube_.n_learned_) for m in stages] == [(1, 6), (2, 12), (3, 18)]
+    assert [(len(m.classes_), m.cube_.n_seen_) for m in stages] == [(1, 6), (2, 12), (3, 18)]
 
 
 def test_sizes_shrink_only_where_the_scheme_prunes(study):

@@ -9,7 +9,9 @@ exclude_patterns = ["_build"]
 html_show_copyright = False
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
-napoleon_use_ivar = True
+# Types such as "ndarray, shape (n, 3)" are prose, not links.
+napoleon_use_param = napoleon_use_rtype = False
+napoleon_custom_sections = [("Attributes", "params_style")]
 
 
 def setup(app):

@@ -124,7 +124,7 @@ def strongest_synapses(model: Any, n: int = 200, since: Any = None) -> pd.DataFr
     elif since is not None:
         _check_same_wiring(cube, cube_of(since))
         values = values - cube_of(since).blueprint_.recurrent.w
-    sizes, n = np.abs(values), min(n, np.count_nonzero(values))
+    sizes, n = np.abs(values), min(n, int(np.count_nonzero(values)))
     strong = np.flatnonzero(sizes >= np.partition(sizes, -n)[-n]) if n else np.arange(0)
     order = strong[np.argsort(-sizes[strong], kind="stable")[:n]]
     name = "weight" if since is None else "change"

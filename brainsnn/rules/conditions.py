@@ -22,7 +22,7 @@ class Membership:
     ----------
     shape : {"above", "below", "about", "within"}
         With z = (value - centre) / width: 1 / (1 + exp(-z)); its mirror image; exp(-z² / 2); and,
-        for crisp rules, 1 where |z| <= 1 and else 0.
+        for crisp rules, 1 for z from -1 to 1 and else 0.
     centre, width : float
     unit : str
     """

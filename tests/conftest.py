@@ -1,10 +1,13 @@
 import os
+import signal
 from pathlib import Path
 
 import matplotlib
 import pytest
 from hypothesis import settings
 
+# A run in the background inherits an ignored Ctrl-C, which Brian2's own handler would try to call.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

@@ -50,10 +50,16 @@ def test_class_after_class_is_as_good_as_all_at_once(four, order):
 def test_large_stages_with_a_weak_effect_do_not_tilt_it_to_the_last_class(data):
     trials = read_trials(data / "muse/n170.npz")
     early = trials.runs <= np.unique(trials.runs)[3]
-    train, test, model = trials[early], trials[~early], new()
-    for label in np.unique(train.y):
-        model.partial_fit(train[train.y == label])
-    assert model.score(test) >= new().fit(train).score(test) - 0.03 > 0.55
+    train, test = trials[early], trials[~early]
+    staged, whole = [], []
+    for seed in range(3):  # one seed's score varies by 2 points
+        whole.append(new(random_state=seed).fit(train).score(test))
+        for first, last in ((0, 1), (1, 0)):
+            model = new(random_state=seed).partial_fit(train[train.y == first])
+            predicted = model.partial_fit(train[train.y == last]).predict(test)
+            assert 0.35 < np.mean(predicted == last) < 0.65
+            staged.append(np.mean(predicted == test.y))
+    assert np.mean(staged) >= np.mean(whole) - 0.02 > 0.6
 
 
 def test_trial_by_trial_from_the_very_first(four):

@@ -3,6 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from brainsnn import NeuCubeClassifier
 from brainsnn.io import read_fmri
 from brainsnn.space import mni_to_talairach
 
@@ -36,6 +37,20 @@ def test_voxels_lie_at_their_own_positions(bold, tmp_path):
     assert (trials.shape, trials.sfreq, volume) == ((10, 384, 5), 0.5, 2)
     np.testing.assert_allclose(trials.positions[channel], mni_to_talairach([-30, -20, 50]))
     assert read_fmri(bold, ONSETS, mask=MASK, tmax=10, spacing=30).shape[1] < 50
+
+
+def test_a_planted_activation_is_decoded_and_placed():
+    values = np.random.default_rng(0).normal(100, 1, (8, 8, 6, 360))
+    values[6:, 1:3, 4:, 2::12] += 3
+    image = nib.Nifti1Image(values.astype(np.float32), AFFINE)
+    image.set_sform(AFFINE, "mni")
+    image.header.set_zooms((10, 10, 10, 2))
+    events = pd.DataFrame({"onset": np.arange(60) * 12.0, "trial_type": ["tap", "rest"] * 30})
+    trials = read_fmri(image, events, mask=MASK, tmax=10)
+    model = NeuCubeClassifier(random_state=0).fit(trials[:40])
+    lead = model.rules(2)[1].conditions[0]
+    assert model.score(trials[40:]) >= 0.9 and lead.start <= 4 < lead.end
+    assert np.linalg.norm(lead.centre - mni_to_talairach([-25, -25, 45])) <= 20
 
 
 def test_regions_of_an_atlas_on_another_grid(bold):

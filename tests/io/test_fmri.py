@@ -44,9 +44,8 @@ def test_a_planted_activation_is_decoded_and_placed():
     values[6:, 1:3, 4:, 2::12] += 3
     image = nib.Nifti1Image(values.astype(np.float32), AFFINE)
     image.set_sform(AFFINE, "mni")
-    image.header.set_zooms((10, 10, 10, 2))
     events = pd.DataFrame({"onset": np.arange(60) * 12.0, "trial_type": ["tap", "rest"] * 30})
-    trials = read_fmri(image, events, mask=MASK, tmax=10)
+    trials = read_fmri(image, events, mask=MASK, tmax=10, tr=2)
     model = NeuCubeClassifier(random_state=0).fit(trials[:40])
     lead = model.rules(2)[1].conditions[0]
     assert model.score(trials[40:]) >= 0.9 and lead.start <= 4 < lead.end

@@ -25,7 +25,8 @@ class Whitener(TransformerMixin, BaseEstimator):
     ----------
     ridge : float
         Added to the eigenvalues of the covariance, as a share of their mean. It keeps flat,
-        duplicated and average-referenced channels from turning rounding into signal.
+        duplicated and average-referenced channels from turning rounding into signal. It is raised
+        where channels outnumber what the samples can tell apart, as voxels do.
 
     Attributes
     ----------
@@ -39,13 +40,14 @@ class Whitener(TransformerMixin, BaseEstimator):
         """Learn from band-passed trials or their spectra, (n_trials, n_channels, n)."""
         check_scalar(self.ridge, "ridge", Real, min_val=0, include_boundaries="neither")
         X = np.asarray(X)
+        ridge = max(self.ridge, (2 * X.shape[1] / (len(X) * X.shape[2])) ** 2)
         weights = _tempered(np.einsum("tcn,tcn->t", X, X, dtype=float))
         for last in (False, True):
             covariance = np.zeros((X.shape[1],) * 2)
             for weight, trial in zip(weights, X, strict=True):
                 scaled = trial * np.sqrt(weight, dtype=X.dtype)
                 covariance += scaled @ scaled.T
-            self.matrix_ = inverse_root(covariance / (len(X) * X.shape[2]), self.ridge)
+            self.matrix_ = inverse_root(covariance / (len(X) * X.shape[2]), ridge)
             if not last:
                 whitened = (self.matrix_.astype(X.dtype) @ trial for trial in X)
                 weights = _tempered(np.array([np.square(z, dtype=float).sum() for z in whitened]))

@@ -125,7 +125,8 @@ class NeuCube(Composite):
                 setattr(draft, name, copy(getattr(self, name)))
         with one_blas_thread():
             yield draft
-        self.__dict__ = draft.__dict__
+        # A new dict, since CPython 3.13.0 collects what is held by one that two objects share.
+        self.__dict__ = dict(vars(draft).items())
 
     def _begin(self, X: Any, ids: Any, separate: bool) -> tuple[Trials, np.ndarray]:
         """Set up everything that the first stage fixes. Returns its trials and their alignments."""

@@ -10,6 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ..files import check_output
+from ..spelling import using_flags
 from .console import Console
 from .parser import build_parser
 
@@ -23,10 +24,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     console = Console(args)
     # Every exception ends here, or Brian2's own hook would print it as a fault of Brian2.
     try:
-        _check_outputs(args)
-        with console.in_charge():
-            module, function = args.run.split(":")
-            getattr(import_module(f"{__name__}.{module}"), function)(args, console)
+        with using_flags(args.flags):
+            _check_outputs(args)
+            with console.in_charge():
+                module, function = args.run.split(":")
+                getattr(import_module(f"{__name__}.{module}"), function)(args, console)
     except BrokenPipeError:
         return _CLOSED_PIPE
     except KeyboardInterrupt:

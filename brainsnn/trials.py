@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+if TYPE_CHECKING:
+    import mne
+
+Label = str | int | float
 
 _PER_TRIAL = ("y", "runs", "subjects", "onsets")
 
@@ -40,6 +46,11 @@ class Trials:
         Each channel that was left out, with the reason.
     rejected : dict
         How many trials were left out, by reason.
+    skipped : dict
+        How many events were passed over because they were not asked for, by name.
+    event_id : dict or None
+        The code of each label, where the source numbers its classes, as ``mne.Epochs`` do. None
+        if it does not, or if its parts number them differently.
     own_positions : bool
         Whether ``positions`` came with the data and not from the names.
     coordinates : ndarray, shape (n_neurons, 3), or None
@@ -63,8 +74,10 @@ class Trials:
     rejected: dict[str, int] = field(default_factory=dict)
     own_positions: bool = False
     coordinates: np.ndarray | None = None
-    montage: Any = None
+    montage: mne.channels.DigMontage | None = None
     reading: dict[str, Any] | None = None
+    skipped: dict[str, int] = field(default_factory=dict)
+    event_id: dict[Label, int] | None = None
 
     def __post_init__(self) -> None:
         self.X = _three_dimensional(self.X)
@@ -86,6 +99,27 @@ class Trials:
                     "X must be (n_trials, n_channels, n_times)."
                 )
 
+    @classmethod
+    def from_epochs(
+        cls, epochs: mne.BaseEpochs | Sequence[mne.BaseEpochs], all_channels: bool = False
+    ) -> Trials:
+        """The trials of ``mne.Epochs``, or of a list of them, labelled with their events' names.
+
+        Names that are all whole numbers give numbers. ``onsets`` are None if the events were
+        made up, as those of an ``EpochsArray`` often are. Runs and people come from the
+        metadata's columns ``run``, ``session`` and ``subject``; without them, Epochs of different
+        recordings are different runs. Channels that are bad or not EEG are listed in ``dropped``,
+        and are left out unless ``all_channels`` is set.
+        """
+        return _from_epochs(epochs if isinstance(epochs, list | tuple) else [epochs], all_channels)
+
+    @property
+    def codes(self) -> np.ndarray | None:
+        """The labels as the codes of ``event_id``; None if there are none."""
+        if self.y is None or not self.event_id or not set(self.y.tolist()) <= set(self.event_id):
+            return None
+        return np.array([self.event_id[label] for label in self.y.tolist()], dtype=int)
+
     @property
     def shape(self) -> tuple[int, ...]:
         """(n_trials, n_channels, n_times). With it, scikit-learn splits Trials like an array."""
@@ -100,6 +134,10 @@ class Trials:
         return replace(self, **{name: v[index] for name, v in values.items() if v is not None})
 
     def __repr__(self) -> str:
+        return f"<Trials: {self.summary()}>"
+
+    def summary(self) -> str:
+        """The size, classes, runs and people in one line, with what was left out."""
         parts = ["{} trials, {} channels, {} samples".format(*self.shape)]
         if self.sfreq:
             parts[0] += f" at {self.sfreq:g} Hz from {self.tmin:g} s"
@@ -116,7 +154,25 @@ class Trials:
             parts.append(f"channels left out: {list_names(list(self.dropped))}")
         if self.rejected:
             parts.append(f"trials left out: {sum(self.rejected.values())}")
-        return f"<Trials: {'; '.join(parts)}>"
+        return "; ".join(parts)
+
+
+def event_name(value: object) -> str:
+    """An event or label as text, in which 1, 1.0 and " 1" are the same."""
+    return re.sub(r"^(-?)0*(\d+)([.,]0*)?$", r"\1\2", " ".join(str(value).split()))
+
+
+def as_labels(names: Sequence[str]) -> np.ndarray:
+    """Names of events as labels: integers if all of them are, else text."""
+    whole = all(re.fullmatch(r"-?\d{1,18}", name) for name in set(names))
+    return np.array(names).astype(int if whole else str)
+
+
+def code_table(pairs: Iterable[tuple[Label, int]]) -> dict[Label, int] | None:
+    """Pairs of label and code as an ``event_id``; None unless they match one to one."""
+    distinct = list(dict.fromkeys(pairs))
+    table = dict(distinct)
+    return table if distinct and len(set(table.values())) == len(distinct) else None
 
 
 def list_names(names: Sequence[object], most: int = 12) -> str:
@@ -161,7 +217,7 @@ def check_signals(X: ArrayLike, ch_names: Sequence[str] | None = None) -> np.nda
     return array
 
 
-def unusable_channels(info: Any) -> dict[str, str]:
+def unusable_channels(info: mne.Info) -> dict[str, str]:
     """The channels of an ``mne.Info`` that are not EEG or are marked bad, with the reason."""
     return {
         name: "marked bad" if kind == "eeg" else f"not EEG ({kind})"
@@ -170,7 +226,7 @@ def unusable_channels(info: Any) -> dict[str, str]:
     }
 
 
-def is_epochs(X: Any) -> bool:
+def is_epochs(X: object) -> bool:
     """Whether ``X`` is ``mne.Epochs``, or a list of them as cross-validation passes on."""
     module = sys.modules.get("mne.epochs")  # loaded already if anyone holds Epochs
     first = X[0] if isinstance(X, list | tuple) and X else X
@@ -180,11 +236,10 @@ def is_epochs(X: Any) -> bool:
 def as_trials(X: Any) -> Trials:
     """Turn ``mne.Epochs``, a list of them, an array or Trials into checked Trials.
 
-    Of Epochs, the EEG channels that are not marked bad are kept, ``y`` holds the event codes and
-    ``montage`` their montage. Of an array, only ``X`` is known.
+    Epochs go through `Trials.from_epochs`. Of an array, only ``X`` is known.
     """
     if is_epochs(X):
-        X = _from_epochs(X if isinstance(X, list | tuple) else [X])
+        X = Trials.from_epochs(X)
     if isinstance(X, Trials):
         return replace(X, X=check_signals(X.X, X.ch_names))
     if isinstance(X, str | os.PathLike):
@@ -194,14 +249,14 @@ def as_trials(X: Any) -> Trials:
     return Trials(check_signals(X))
 
 
-def _from_epochs(parts: Sequence[Any]) -> Trials:
+def _from_epochs(parts: Sequence[mne.BaseEpochs], all_channels: bool) -> Trials:
     first = parts[0]
     dropped = unusable_channels(first.info)
     for part in parts[1:]:
         if part.ch_names != first.ch_names or not np.array_equal(part.times, first.times):
             raise ValueError("All Epochs in a list must have the same channels and times.")
         dropped.update(dict.fromkeys(set(part.info["bads"]) - set(dropped), "marked bad"))
-    picks = [i for i, name in enumerate(first.ch_names) if name not in dropped]
+    picks = [i for i, name in enumerate(first.ch_names) if all_channels or name not in dropped]
     if not picks:
         raise ValueError(
             f"The Epochs have no good EEG channel: {list_names(sorted(set(dropped.values())))}. "
@@ -209,18 +264,100 @@ def _from_epochs(parts: Sequence[Any]) -> Trials:
         )
     # get_data drops rejected epochs, so the events are read after it.
     X = np.concatenate([part.get_data(picks, verbose="error") for part in parts])
+    y, event_id = _named_events(parts)
+    recordings = _recordings(parts)
+    sfreq = float(first.info["sfreq"])
+    runs = np.repeat(recordings, [len(part.events) for part in parts])
+    # Resampling leaves the events at the rate of the recording, which only this attribute holds.
+    onsets = np.concatenate(
+        [part.events[:, 0] / getattr(part, "_raw_sfreq", sfreq) for part in parts]
+    )
+    timed = _are_times(onsets * sfreq, runs, X)
+    if (stated := _metadata(parts, "run")) is not None:
+        sessions = _metadata(parts, "session")
+        if sessions is not None and len(set(sessions.tolist())) > 1:
+            stated = np.array([f"{day}/{run}" for day, run in zip(sessions, stated, strict=True)])
+        runs = stated
     return Trials(
         X,
-        y=np.concatenate([part.events[:, 2] for part in parts]),
+        y=y,
         ch_names=[first.ch_names[i] for i in picks],
-        sfreq=float(first.info["sfreq"]),
+        sfreq=sfreq,
         tmin=float(first.tmin),
+        runs=runs if timed or stated is not None or runs.any() else None,
+        subjects=_metadata(parts, "subject"),
+        onsets=onsets if timed else None,
         dropped=dropped,
+        rejected=_dropped_epochs(dict(zip(recordings, parts, strict=True)).values()),
         montage=montage_of(first.info),
+        event_id=event_id,
     )
 
 
-def montage_of(info: Any) -> Any:
+def _named_events(parts: Sequence[mne.BaseEpochs]) -> tuple[np.ndarray, dict[Label, int] | None]:
+    """Each epoch's label, and the labels' codes. Each part may number its events in its own way."""
+    pairs = [(event_name(name), int(code)) for p in parts for name, code in p.event_id.items()]
+    names = list(dict.fromkeys(name for name, _ in pairs))
+    labels = dict(zip(names, as_labels(names).tolist(), strict=True))
+    y = []
+    for part in parts:
+        own = {code: labels[event_name(name)] for name, code in reversed(part.event_id.items())}
+        y += [own[code] for code in part.events[:, 2].tolist()]
+    return np.array(y), code_table((labels[name], code) for name, code in pairs)
+
+
+def _recordings(parts: Sequence[mne.BaseEpochs]) -> list[int]:
+    """A number for the recording of each part.
+
+    Parts count as one recording, which is the safe side for overlap, unless their dates or
+    annotations differ or they have an event on the same sample.
+    """
+    known: list[tuple[object, set[int]]] = []
+    numbers = []
+    for part in parts:
+        notes = part.annotations
+        marks = (notes.onset.tobytes(), notes.description.tolist()) if notes else None
+        key, samples = (part.info["meas_date"], marks), set(part.events[:, 0].tolist())
+        fits = (i for i, (own, taken) in enumerate(known) if own == key and not taken & samples)
+        numbers.append(next(fits, len(known)))
+        if numbers[-1] == len(known):
+            known.append((key, set()))
+        known[numbers[-1]][1].update(samples)
+    return numbers
+
+
+def _are_times(starts: np.ndarray, runs: np.ndarray, X: np.ndarray) -> bool:
+    """Whether events at these samples can be true: windows that mostly overlap must look alike."""
+    order = np.lexsort((starts, runs))
+    steps = np.where(np.diff(runs[order]) == 0, np.diff(starts[order]), np.inf)
+    if len(steps) and steps.min() < 1.5 and np.median(steps) < 4:
+        return False  # the trials are only counted
+    likeness = []
+    for at in np.flatnonzero(steps < X.shape[2] / 2)[:20]:
+        shift = round(steps[at])
+        shared = X[order[at], :, shift:], X[order[at + 1], :, : X.shape[2] - shift]
+        one, other = (part - part.mean(axis=1, keepdims=True) for part in shared)
+        likeness.append(
+            abs(np.vdot(one, other)) / (np.linalg.norm(one) * np.linalg.norm(other) or 1)
+        )
+    return not likeness or bool(np.median(likeness) > 0.4)
+
+
+def _metadata(parts: Sequence[mne.BaseEpochs], column: str) -> np.ndarray | None:
+    """A column of the metadata, if every epoch has a value in it."""
+    tables = [part.metadata for part in parts]
+    if any(t is None or column not in t or t[column].isna().any() for t in tables):
+        return None
+    return np.array([value for table in tables for value in table[column].tolist()])
+
+
+def _dropped_epochs(parts: Iterable[mne.BaseEpochs]) -> dict[str, int]:
+    logs = (log for part in parts for log in part.drop_log)
+    n_dropped = sum(bool(log) and "IGNORED" not in log for log in logs)
+    return {"dropped from the Epochs": n_dropped} if n_dropped else {}
+
+
+def montage_of(info: mne.Info) -> mne.channels.DigMontage | None:
     """The montage in an ``mne.Info``, or None if it has none that fits its channels."""
     import mne
 

@@ -9,6 +9,7 @@ from typing import Any
 READING = (
     *("tmin", "tmax", "sfreq", "marker", "ch_names", "positions"),
     *("l_freq", "h_freq", "notch", "resample", "reject", "preprocessing"),
+    *("labels", "participants"),
 )
 
 
@@ -75,7 +76,14 @@ def add_reading(parser: ArgumentParser, for_model: bool = False) -> None:
         )
     add("--sfreq", type=float, metavar="HZ", help="the sampling rate of files that state none")
     add("--marker", metavar="NAME", help="the channel or column that holds the events")
-    add("--subjects", nargs="+", metavar="ID", help="one id, or one per file (default: from names)")
+    add(
+        "--subjects",
+        nargs="+",
+        metavar="ID",
+        help="one id, one per file, or 'files' if each file is a person (default: from names)",
+    )
+    add("--labels", metavar="COLUMN", help="label each person by this column of --participants")
+    add("--participants", metavar="FILE", help="a table of people (default: participants.tsv)")
     add("--l-freq", type=float, metavar="HZ", help="high-pass filter")
     add("--h-freq", type=float, metavar="HZ", help="low-pass filter")
     add("--notch", type=float, metavar="HZ", help="notch filter")

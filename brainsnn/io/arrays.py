@@ -14,6 +14,7 @@ from ..trials import Trials, list_names
 from .limits import check_size
 
 _FIELDS = {name: name for name in ("X", "y", "ch_names", "sfreq", "tmin", "positions")} | {
+    "classes": "classes",
     "run": "runs",
     "runs": "runs",
     "subject": "subjects",
@@ -22,7 +23,7 @@ _FIELDS = {name: name for name in ("X", "y", "ch_names", "sfreq", "tmin", "posit
 
 
 def read_npz(path: Path) -> Trials:
-    """Read ``X`` and, if present, y, ch_names, sfreq, tmin, positions, runs and subjects."""
+    """Read ``X`` and, if present, y, classes, ch_names, sfreq, tmin, positions, runs, subjects."""
     try:
         with zipfile.ZipFile(path) as archive:
             check_size(sum(member.file_size for member in archive.infolist()) / 8, "The file")
@@ -49,7 +50,20 @@ def read_npz(path: Path) -> Trials:
                 found[name] = np.full(found["X"].shape[:1], found[name][0])
     if "positions" in found:
         found.update(positions=check_points(found["positions"]), own_positions=True)
+    classes = found.pop("classes", np.empty(0)).ravel()
+    if classes.dtype.kind == "U" and "y" in found and found["y"].dtype.kind in "biuf":
+        found.update(_named(found["y"], classes.tolist()))
     return Trials(**found)
+
+
+def _named(codes: np.ndarray, classes: list[str]) -> dict[str, Any]:
+    if not np.isin(codes, np.arange(len(classes))).all() or len(set(classes)) < len(classes):
+        raise ValueError(
+            f"y must count the classes {list_names(classes)} from 0, and each must be named once, "
+            f"but y holds {list_names(np.unique(codes).tolist())}."
+        )
+    table = {name: code for code, name in enumerate(classes)}
+    return {"y": np.array(classes)[codes.astype(int)], "event_id": table}
 
 
 def _plain(arrays: np.lib.npyio.NpzFile, name: str) -> np.ndarray:

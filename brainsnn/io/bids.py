@@ -19,7 +19,7 @@ def sidecar(recording: Path, kind: str) -> Path | None:
     return next((path for path in paths if path.is_file()), None)
 
 
-def _read(path: Path) -> pd.DataFrame:
+def read_named(path: Path) -> pd.DataFrame:
     with open_text(path) as file:
         try:
             table = pd.read_csv(
@@ -41,7 +41,7 @@ def _column_name(name: str) -> str:
 def read_events(source: Path | pd.DataFrame, column: str | None = None) -> Timeline:
     """The events of a table with ``onset`` in seconds, named by ``trial_type`` or ``value``."""
     table, name = (
-        (_read(source), source.name) if isinstance(source, Path) else (source, "The table")
+        (read_named(source), source.name) if isinstance(source, Path) else (source, "The table")
     )
     table = table.fillna("").astype(str).map(str.strip).replace("n/a", "")
     named = [
@@ -70,7 +70,7 @@ def unusable_in_sidecar(recording: Path) -> dict[str, str]:
     """The channels that the recording's channels.tsv calls bad, or not EEG."""
     path = sidecar(recording, "channels")
     dropped = {}
-    for row in _read(path).to_dict("records") if path else []:
+    for row in read_named(path).to_dict("records") if path else []:
         kind = str(row.get("type", "eeg")).strip().lower()
         if kind not in ("eeg", "n/a", ""):
             dropped[row.get("name", "")] = f"not EEG ({kind})"

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..space.names import find_channels
-from ..trials import Trials, list_names
+from ..trials import Trials, code_table, list_names
 from .limits import check_size
 
 _UNIT_RATIO = 3000  # between files; people differ by far less, and volts from µV by far more
@@ -44,6 +44,8 @@ def combine(parts: Sequence[Trials], files: Sequence[str]) -> Trials:
         onsets=_join([part.onsets for part in parts]),
         dropped=dropped,
         rejected=dict(sum((Counter(part.rejected) for part in parts), Counter())),
+        skipped=dict(sum((Counter(part.skipped) for part in parts), Counter())),
+        event_id=code_table(pair for part in parts for pair in (part.event_id or {}).items()),
     )
 
 

@@ -10,22 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from ..trials import Trials, list_names
+from ..trials import Trials, as_labels, event_name, list_names
 from .limits import check_size
 
 _BREAK = re.compile(r"((bad|edge) )?boundary|new segment/?.*", re.IGNORECASE)
 _BAD = re.compile(r"BAD|[Bb]ad(?![a-z])")
-
-
-def event_name(value: Any) -> str:
-    """An event or label as text, in which 1, 1.0 and " 1" are the same."""
-    return re.sub(r"^(-?)0*(\d+)([.,]0*)?$", r"\1\2", " ".join(str(value).split()))
-
-
-def as_labels(names: list[str]) -> np.ndarray:
-    """Names of events as labels: integers if all of them are, else text."""
-    whole = all(re.fullmatch(r"-?\d{1,18}", name) for name in set(names))
-    return np.array(names).astype(int if whole else str)
 
 
 def _spellings(name: str) -> list[str]:
@@ -48,6 +37,7 @@ class EventChoice:
         self.labels: Any = events and {event_name(event): label for event, label in events.items()}
         self._seen: Counter[str] = Counter()
         self._used: set[str] = set()
+        self.skipped: Counter[str] = Counter()
 
     def _key(self, name: str) -> str | None:
         return next((spelling for spelling in _spellings(name) if spelling in self.labels), None)
@@ -63,8 +53,13 @@ class EventChoice:
         if not keys:
             raise ValueError(_not_found(list(self.labels), counts))
         self._used.update(keys.values())
+        self.skipped.update({name: n for name, n in counts.items() if name not in keys})
         chosen = [index for index, name in enumerate(names) if name in keys]
         return np.array(chosen), np.array([self.labels[keys[names[index]]] for index in chosen])
+
+    def wants_any(self, events: Iterable[Any]) -> bool:
+        """Whether any of these events was asked for."""
+        return any(self.label(event) is not None for event in set(events))
 
     def label(self, event: Any) -> Any:
         """The label of one event; None if it is not wanted."""

@@ -13,6 +13,7 @@ import numpy as np
 from ..trials import is_epochs, list_names
 from .neucube import is_neucube_folder
 
+EACH_FILE = "files"  # as `subjects`, it makes each file a person
 TEXT = (".csv", ".tsv", ".txt")
 _RECORDINGS = (".edf", ".bdf", ".gdf", ".vhdr", ".set", ".fif", ".fif.gz", ".npz")
 _NOT_RAW = ("derivatives", "sourcedata", "__MACOSX")
@@ -35,7 +36,9 @@ def list_inputs(paths: Any, subjects: Any) -> list[tuple[Any, Any]]:
         if path in seen:
             raise ValueError(f"{path} is given twice. Its trials would be both learned and tested.")
         seen.add(path)
-    if np.ndim(subjects) == 0:
+    if isinstance(subjects, str) and subjects == EACH_FILE:
+        subjects = file_ids(inputs)
+    elif np.ndim(subjects) == 0:
         subjects = [subjects] * len(inputs)
     elif len(subjects) == len(groups):
         subjects = [one for one, group in zip(subjects, groups, strict=True) for _ in group]
@@ -44,6 +47,23 @@ def list_inputs(paths: Any, subjects: Any) -> list[tuple[Any, Any]]:
             f"There are {len(subjects)} subjects for {len(given)} paths. Give one, or one each."
         )
     return list(zip(inputs, subjects, strict=True))
+
+
+def file_ids(inputs: list[Any]) -> list[str]:
+    """A different id for each input: a file's name, with as many folders as tell them apart."""
+    parts = [
+        (*item.absolute().parent.parts, Path(item.name.removesuffix(".gz")).stem)
+        if isinstance(item, Path)
+        else (str(number),)
+        for number, item in enumerate(inputs, start=1)
+    ]
+    named = [subject_in_name(item) for item in inputs]
+    if None not in named and len(set(named)) == len(named):
+        return [str(name) for name in named]
+    for depth in range(1, max(map(len, parts)) + 1):
+        if len(set(ids := ["/".join(own[-depth:]) for own in parts])) == len(ids):
+            return ids
+    return [str(item) for item in inputs]
 
 
 def subject_in_name(item: Any) -> str | None:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from tqdm import tqdm
 
-from ..trials import Trials, check_signals, is_epochs
+from ..trials import Trials, check_signals, code_table, is_epochs
 from .arrays import read_npz
 from .channels import choose_channels, load_positions
 from .combining import combine, same_rate
@@ -18,7 +21,8 @@ from .delimited import read_delimited
 from .events import EventChoice, window_samples
 from .limits import check_size
 from .neucube import is_neucube_folder, read_neucube
-from .paths import TEXT, list_inputs, subject_in_name
+from .participants import label_people, person_labels
+from .paths import EACH_FILE, TEXT, file_ids, list_inputs, subject_in_name
 from .preprocessing import PAPERS, Preprocessing, check_positive
 from .sources import Continuous, Source
 
@@ -41,6 +45,8 @@ def read_trials(
     reject: float | None = None,
     preprocessing: str | None = None,
     all_events: bool = True,
+    labels: str | Mapping[Any, Any] | None = None,
+    participants: str | os.PathLike[str] | pd.DataFrame | None = None,
 ) -> Trials:
     """Read recordings and cut them into labelled trials.
 
@@ -59,6 +65,7 @@ def read_trials(
         The sampling rate in Hz, for files that state none. A file with another rate is refused.
     subjects : id or list of ids, optional
         The person, or one per path. By default it is taken from names like sub-01_* or S001R04.*.
+        "files" makes each file a person, named after it.
     ch_names : list of str, optional
         The channels to take, in this order. The default is all good EEG channels with a position.
     positions : dict, array, path, MNE montage or its name, or False, optional
@@ -78,12 +85,19 @@ def read_trials(
         0.05 to 45 Hz and stop 49 to 51 Hz. Any option above overrides its part.
     all_events : bool
         Whether each of ``events`` must occur in some file. Turn it off to predict on a recording
-        that may lack a class.
+        that may lack a class, or on people who have no label.
+    labels : str or dict, optional
+        Label each trial by its person: a column of ``participants``, or a dict from id to label.
+        Files that name no person are then each a person.
+    participants : path or DataFrame, optional
+        A table with one row for each person. The default is the participants.tsv in or above the
+        files' folder.
 
     Returns
     -------
     Trials
-        Each file is a run. ``dropped`` and ``rejected`` list the channels and trials left out.
+        Each file is a run. ``dropped``, ``rejected`` and ``skipped`` list the channels, the trials
+        and the other events that were left out.
     """
     if preprocessing not in (None, "papers"):
         raise ValueError(f"preprocessing must be None or 'papers', not {preprocessing!r}.")
@@ -112,17 +126,24 @@ def read_trials(
     )
     parts, files = [], []
     inputs = list_inputs(paths, subjects)
+    by_person = labels is not None or participants is not None
+    stems = file_ids([item for item, _ in inputs])
     bar = tqdm(inputs, "Reading", unit="file", leave=False, disable=None, delay=2)
     for number, (item, subject) in enumerate(bar, start=1):
         files.append(str(item) if isinstance(item, Path) else f"{type(item).__name__} {number}")
         try:
-            parts.append(reader.read(item, subject))
+            parts.append(reader.read(item, subject, stems[number - 1] if by_person else None))
         except ValueError as error:
             raise ValueError(f"{files[-1]}: {error}") from error
         check_size(sum(part.X.size for part in parts), "The trials")
     if all_events:
         reader.choice.check_all_found()
     trials = combine(parts, files)
+    trials.skipped = dict(Counter(trials.skipped) + reader.choice.skipped)
+    if by_person:
+        found = [item for item, _ in inputs if isinstance(item, Path)]
+        table = person_labels(labels, participants, found, required=all_events)
+        trials = label_people(trials, table, required=all_events)
     if trials.runs is None and trials.onsets is not None:
         trials.runs = np.zeros(len(trials), dtype=int)
     trials = trials if reject is None else _reject(trials, reject)
@@ -135,6 +156,10 @@ def read_trials(
         "reject": reject,
         "preprocessing": preprocessing,
     }
+    if by_person:
+        trials.reading["labels"] = labels if isinstance(labels, str) else {}
+    if isinstance(subjects, str) and subjects == EACH_FILE:
+        trials.reading["subjects"] = EACH_FILE
     for name in ("l_freq", "h_freq", "notch", "resample", "preprocessing"):
         trials.reading[name] = trials.reading[name] or earlier.get(name)
     return trials
@@ -175,7 +200,7 @@ class _Reader:
     marker: str | None
     preprocessing: Preprocessing
 
-    def read(self, item: Any, subject: Any) -> Trials:
+    def read(self, item: Any, subject: Any, stem: str | None) -> Trials:
         arrays = _open_arrays(item)
         source = self._open_eeg(item) if arrays is None else arrays
         self._settle_rate(source)
@@ -185,7 +210,7 @@ class _Reader:
         else:
             trials = self._crop(source, channels.indices)
         if subject is None and trials.subjects is None:
-            subject = subject_in_name(item)
+            subject = subject_in_name(item) or stem
         return replace(
             trials,
             X=check_signals(trials.X, channels.names),
@@ -238,10 +263,12 @@ class _Reader:
         return source.timeline.cut(signal, rate, onsets, labels, self.tmin or 0.0, self.tmax)
 
     def _crop(self, trials: Trials, indices: list[int]) -> Trials:
-        y = trials.y
+        y, codes = trials.y, trials.codes
         if y is not None and self.choice.labels:
-            chosen, y = self.choice.select(y)
-            trials = trials[chosen]
+            by_code = codes is not None and not self.choice.wants_any(y.tolist())
+            chosen, y = self.choice.select(codes if by_code and codes is not None else y)
+            pairs = [] if codes is None else zip(y.tolist(), codes[chosen].tolist(), strict=True)
+            trials = replace(trials[chosen], event_id=code_table(pairs))
         names = trials.ch_names and [trials.ch_names[index] for index in indices]
         trials = replace(
             trials,

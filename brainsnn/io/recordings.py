@@ -17,7 +17,7 @@ from ..space import match_channels
 from ..trials import Trials, montage_of, unusable_channels
 from . import bids
 from .completeness import check_complete, cut_short
-from .events import Timeline, as_labels, event_name
+from .events import Timeline
 from .limits import check_size
 from .sources import Continuous, Source
 
@@ -138,14 +138,5 @@ def from_epochs(epochs: Any) -> Trials:
     """All channels of ``mne.Epochs``, labelled with the names of their events."""
     check_size(len(epochs.events) * len(epochs.ch_names) * len(epochs.times), "The epochs")
     with _through_mne():
-        epochs = epochs if epochs.preload else epochs.copy().load_data()
-    names = {code: name for name, code in epochs.event_id.items()}
-    return Trials(
-        epochs.get_data(copy=False),
-        y=as_labels([event_name(names[code]) for code in epochs.events[:, 2]]),
-        ch_names=epochs.ch_names,
-        sfreq=float(epochs.info["sfreq"]),
-        tmin=float(epochs.tmin),
-        dropped=_unusable(epochs.info),
-        montage=montage_of(epochs.info),
-    )
+        trials = Trials.from_epochs(epochs if epochs.preload else epochs.copy(), all_channels=True)
+    return replace(trials, dropped=_unusable(epochs.info))

@@ -6,22 +6,32 @@ import math
 import time
 import warnings
 from collections import deque
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Iterable, Iterator
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
-from ..trials import list_names
-from .events import EventChoice, event_name
-
-if TYPE_CHECKING:
-    from ..live import LiveDecoder, Prediction
+from ..trials import event_name, list_names
+from .events import EventChoice
 
 _POLL = 0.02  # seconds to wait for a sample before looking at the markers again
 _SEARCH = 1.0  # seconds in which every stream on a network answers
 _KEPT = 120.0  # seconds of time stamps, for late markers
 _MOST_IGNORED = 10  # markers to mention; some sources never repeat one
 _JITTER_MEMORY = 60.0  # seconds
+
+
+Prediction = TypeVar("Prediction", covariant=True)
+
+
+class Decoder(Protocol[Prediction]):
+    """What a stream feeds, such as a `LiveDecoder`."""
+
+    @property
+    def n_samples(self) -> int: ...
+    def push(self, chunk: np.ndarray, /) -> Iterable[Prediction]: ...
+    def mark(self, sample: int, event: Any, /) -> Iterable[Prediction]: ...
+    def skip(self, n_samples: int, /) -> object: ...
 
 
 class SampleClock:
@@ -119,7 +129,7 @@ class Stream:
                 inlet.close_stream()
 
     def decode(
-        self, live: LiveDecoder, events: Any = None, duration: float | None = None
+        self, live: Decoder[Prediction], events: Any = None, duration: float | None = None
     ) -> Iterator[Prediction]:
         """Feed a new ``live`` decoder for ``duration`` seconds, and yield its predictions.
 
@@ -160,7 +170,7 @@ class Stream:
             for stamp, label in due:
                 yield from live.mark(clock.sample_at(stamp), label)
 
-    def _stopped(self, live: LiveDecoder, why: str) -> ConnectionError:
+    def _stopped(self, live: Decoder[object], why: str) -> ConnectionError:
         seconds = live.n_samples / self.sfreq
         return ConnectionError(f"The stream {self.name!r} stopped after {seconds:.1f} s: {why}.")
 

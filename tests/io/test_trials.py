@@ -1,8 +1,10 @@
 import mne
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.model_selection import train_test_split
 
+from brainsnn import read_trials
 from brainsnn.datasets import Source, simulate_eeg
 from brainsnn.space import electrode_positions, own_positions
 from brainsnn.trials import Trials, as_trials, check_signals
@@ -74,3 +76,44 @@ def test_simulation_is_seeded_and_balanced():
     np.testing.assert_array_equal(trials.X, simulate_eeg(12, n_subjects=2).X)
     assert (trials.y == "left").reshape(6, 4).sum(axis=1).tolist() == [2] * 6
     assert trials.subjects.tolist() == [0] * 12 + [1] * 12
+
+
+def noise(seed=0, seconds=60):
+    X = np.random.default_rng(seed).normal(size=(2, 200 * seconds))
+    X = mne.filter.filter_data(X, 200, None, 30, verbose="error")
+    return mne.io.RawArray(X, mne.create_info(["C3", "C4"], 200, "eeg"), verbose="error")
+
+
+def named(event_id, seed=0):
+    events = np.c_[np.arange(1, 5) * 1000, [0] * 4, list(event_id.values()) * 2]
+    return mne.Epochs(noise(seed), events, event_id, 0, 1, None, preload=True, verbose="error")
+
+
+def test_epochs_mean_the_same_classes_by_any_route():
+    one, other = named({"left": 1, "right": 2}), named({"left": 2, "right": 3}, seed=1)
+    for trials in (as_trials(one), as_trials([one[i] for i in range(4)]), read_trials(one)):
+        assert trials.y.tolist() == ["left", "right"] * 2
+        assert (trials.event_id, trials.codes.tolist()) == ({"left": 1, "right": 2}, [1, 2, 1, 2])
+        assert (trials.onsets.tolist(), trials.runs.tolist()) == ([5, 10, 15, 20], [0] * 4)
+    for both in (as_trials([one, other]), read_trials([one, other])):
+        assert both.y.tolist() == ["left", "right"] * 4
+        assert (both.event_id, both.runs.tolist()) == (None, [0] * 4 + [1] * 4)
+    assert as_trials([one["left"], one["right"]]).runs.tolist() == [0] * 4
+
+
+def test_onsets_outlive_resampling_and_made_up_ones_are_dropped():
+    epochs = mne.make_fixed_length_epochs(noise(), 2, overlap=1.5, preload=True, verbose="error")
+    for given in (epochs, epochs.copy().resample(128), [epochs[i] for i in range(len(epochs))]):
+        np.testing.assert_allclose(as_trials(given).onsets, np.arange(len(epochs)) / 2)
+    apart = epochs.get_data()[::4]
+    for step in (1, 10):
+        events = np.c_[np.arange(len(apart)) * step, [0] * len(apart), [1] * len(apart)]
+        assert as_trials(mne.EpochsArray(apart, epochs.info, events)).onsets is None
+
+
+def test_metadata_and_the_drop_log_of_epochs():
+    epochs = named({"left": 1, "right": 2})
+    epochs.metadata = pd.DataFrame({"subject": list("aabb"), "run": [1, 2, 1, 2]})
+    trials = as_trials(epochs.drop([0], verbose="error"))
+    assert (trials.subjects.tolist(), trials.runs.tolist()) == (list("abb"), [2, 1, 2])
+    assert trials.summary().endswith("2 runs; 2 subjects; trials left out: 1")

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from .spelling import option
+
 
 def check_output(path: str | os.PathLike[str], overwrite: bool = False) -> Path:
     """Return ``path`` if a file may be written there. Call it before long work, to fail early."""
@@ -17,7 +19,7 @@ def check_output(path: str | os.PathLike[str], overwrite: bool = False) -> Path:
         raise IsADirectoryError(f"{path} is a folder. Give the name of a file.")
     if path.exists() and not overwrite:
         raise FileExistsError(
-            f"{path} exists. Choose another name, or pass overwrite=True (--overwrite)."
+            f"{path} exists. Choose another name, or pass {option('overwrite', True)}."
         )
     if not path.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: there is no folder {path.parent}.")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..spelling import option
 from ..trials import list_names
 from .events import Timeline
 from .tables import open_text
@@ -52,7 +53,8 @@ def read_events(source: Path | pd.DataFrame, column: str | None = None) -> Timel
     if "onset" not in table or not named:
         raise ValueError(
             f"{name} needs tab-separated columns onset and {column or 'trial_type'}, but has "
-            f"{list_names([repr(c) for c in table])}. Name another column of events with marker=."
+            f"{list_names([repr(c) for c in table])}. Name another column of events with "
+            f"{option('marker')}."
         )
     column = next((c for c in named if (table[c] != "").any()), named[0])
     table = table[table[column] != ""]

@@ -13,6 +13,7 @@ import numpy as np
 from ..space import canonical_names, electrode_positions, match_channels
 from ..space.electrodes import given_positions
 from ..space.names import check_distinct, describe_unknown
+from ..spelling import option
 from ..trials import Trials, list_names
 from .events import event_name
 from .sources import Source
@@ -41,7 +42,7 @@ def load_positions(positions: Any) -> Any:
     path = Path(positions).expanduser()
     if not path.is_file():
         raise FileNotFoundError(
-            f"positions={str(positions)!r} is neither a file nor one of MNE's montages: "
+            f"{option('positions', str(positions))} is neither a file nor one of MNE's montages: "
             f"{list_names(mne.channels.get_builtin_montages(), 50)}."
         )
     table = read_table(path)
@@ -100,7 +101,7 @@ def choose_channels(
         reasons = [f"{name} is {why}" for name, why in dropped.items()]
         raise ValueError(
             f"It has no good EEG channel: {list_names(reasons)}. "
-            "To use other channels, name them with ch_names=."
+            f"To use other channels, name them with {option('ch_names')}."
         )
     placed, own = {}, False
     if positions is not False:
@@ -128,9 +129,9 @@ def _refuse_if_none(usable: list[str], placed: dict[str, np.ndarray]) -> None:
     if not placed:
         shown = [describe_unknown(name) if "-" in name else repr(name) for name in usable]
         raise ValueError(
-            f"No channel matches an electrode: {list_names(shown)}. Give positions= (a dict or a "
-            "table of name, x, y, z in Talairach mm, or an MNE montage or its name), or do without "
-            "them with positions=False."
+            f"No channel matches an electrode: {list_names(shown)}. Give {option('positions')} (a "
+            "dict or a table of name, x, y, z in Talairach mm, or an MNE montage or its name), "
+            f"or do without them with {option('positions', False)}."
         )
 
 

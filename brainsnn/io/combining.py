@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..space.names import find_channels
+from ..spelling import option
 from ..trials import Trials, code_table, list_names
 from .limits import check_size
 
@@ -60,16 +61,21 @@ def _check_alike(first: Trials, part: Trials, first_file: str, file: str) -> Non
     if not same_rate(first.sfreq, part.sfreq):
         raise ValueError(
             f"{file} is sampled at {part.sfreq} Hz, but {first_file} at {first.sfreq} Hz. "
-            "Bring them to one sampling rate with resample=."
+            f"Bring them to one sampling rate with {option('resample')}."
         )
     if part.shape[2] != first.shape[2] or abs(part.tmin - first.tmin) * (first.sfreq or 1) > 0.5:
         raise ValueError(
             f"The trials of {file} have {part.shape[2]} samples from {part.tmin:g} s, those of "
-            f"{first_file} {first.shape[2]} from {first.tmin:g} s. Give tmin and tmax."
+            f"{first_file} {first.shape[2]} from {first.tmin:g} s. Give {option('tmin')} and "
+            f"{option('tmax')}."
         )
     for name, what in (("y", "labels"), ("ch_names", "channel names"), ("subjects", "a subject")):
         if (getattr(first, name) is None) != (getattr(part, name) is None):
-            fix = "Give subjects=, one per path." if name == "subjects" else "Read them separately."
+            fix = (
+                f"Give {option('subjects')}, one per path."
+                if name == "subjects"
+                else "Read them separately."
+            )
             raise ValueError(f"Only one of {first_file} and {file} has {what}. {fix}")
 
 
@@ -98,7 +104,7 @@ def _shared_channels(
             lacks, has = (file, files[0]) if missing else (files[0], file)
             raise ValueError(
                 f"{lacks} is missing the channels {list_names(missing or extra)}, which {has} has. "
-                "Choose channels that all files have with ch_names=."
+                f"Choose channels that all files have with {option('ch_names')}."
             )
         indices = list(own.values())
         columns.append([indices[index] for index in found if index is not None])

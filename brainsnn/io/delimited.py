@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..space import match_channels
+from ..spelling import option
 from ..trials import list_names
 from .events import Timeline, event_name
 from .sources import Continuous
@@ -65,7 +66,7 @@ def _marker_column(table: Table, names: list[str], marker: str | None) -> int:
     if len(used) != 1:
         raise ValueError(
             f"It has {len(used) or 'no'} marker columns among {list_names(names, 70)}. "
-            "Name the column of events with marker=."
+            f"Name the column of events with {option('marker')}."
         )
     return used[0]
 
@@ -107,7 +108,7 @@ def _rate(times: np.ndarray | None, sfreq: float | None) -> tuple[float, np.ndar
                 if rate is None
                 else f"has {rate:g} rows per unit of time"
             )
-            raise ValueError(f"It {found}. Give the sampling rate in Hz with sfreq=.")
+            raise ValueError(f"It {found}. Give the sampling rate in Hz with {option('sfreq')}.")
         return _nominal(rate), gaps
     # The times may count seconds, ms, µs, ns or samples.
     if rate and all(abs(rate * unit / sfreq - 1) > 0.02 for unit in (1, 1e3, 1e6, 1e9, sfreq)):

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..spelling import option
 from ..trials import Trials, as_labels, event_name, list_names
 from .limits import check_size
 
@@ -123,13 +124,13 @@ class Timeline:
         if not self.names:
             raise ValueError(
                 "It has no events: no annotation, marker column, stimulus channel or events.tsv "
-                "marks any. If a channel or column holds them, name it with marker=."
+                f"marks any. If a channel or column holds them, name it with {option('marker')}."
             )
         chosen, labels = choice.select(self.names)
         if tmax is None:
             raise ValueError(
-                "Give tmax, the end of a trial in seconds after its event. The events are "
-                f"{describe_events(Counter(map(event_name, self.names)))}."
+                f"Give {option('tmax')}, the end of a trial in seconds after its event. The "
+                f"events are {describe_events(Counter(map(event_name, self.names)))}."
             )
         onsets = self.onsets[chosen]
         _, first, group = np.unique(np.rint(onsets * sfreq), return_index=True, return_inverse=True)
@@ -137,7 +138,8 @@ class Timeline:
             at = clash.argmax()
             raise ValueError(
                 f"The events '{labels[first][group][at]}' and '{labels[at]}' both occur at "
-                f"{onsets[at]:g} s, so that trial would have two labels. Choose with events=."
+                f"{onsets[at]:g} s, so that trial would have two labels. Choose with "
+                f"{option('events')}."
             )
         return onsets[first], labels[first]
 
@@ -170,7 +172,7 @@ class Timeline:
             raise ValueError(
                 f"No trial from {tmin:g} to {tmax:g} s is left of {signal.shape[1] / sfreq:g} s of "
                 f"signal: {', '.join(f'{n} {reason}' for reason, n in rejected.items())}. "
-                "Check tmin and tmax, which are in seconds."
+                f"Check {option('tmin')} and {option('tmax')}, which are in seconds."
             )
         check_size(int(keep.sum()) * len(signal) * length, "The trials")
         return Trials(
@@ -193,7 +195,7 @@ def window_samples(tmin: float, tmax: float, sfreq: float) -> tuple[int, int]:
     """The first sample and the length of a window that leaves out its end."""
     if not (abs(tmin) + abs(tmax) < 1e9 and round((tmax - tmin) * sfreq) >= 2):
         raise ValueError(
-            f"The window from tmin={tmin:g} to tmax={tmax:g} s must hold at least two samples "
-            f"at {sfreq:g} Hz."
+            f"The window from {option('tmin', tmin)} to {option('tmax', tmax)} s must hold at "
+            f"least two samples at {sfreq:g} Hz."
         )
     return round(tmin * sfreq), round((tmax - tmin) * sfreq)

@@ -13,6 +13,7 @@ from ..space.atlas import RegionNames, daemon_names, region_names
 from ..space.frames import apply_affine, to_talairach
 from ..space.geometry import check_spacing, lattice
 from ..space.images import MAX_VOXELS, LabelVolume, image_frame, open_image, reading_image
+from ..spelling import option
 from ..trials import Trials, check_signals
 from . import bids
 from .combining import combine
@@ -105,7 +106,8 @@ def _repetition_time(image: Any) -> float:
     step, unit = float(str(image.header.get_zooms()[3])), image.header.get_xyzt_units()[1]
     if unit not in _SECONDS or not 0.01 < step * _SECONDS[unit] < 60:
         raise ValueError(
-            f"The header's time between volumes is {step:g} (unit: {unit}). Give tr= in seconds."
+            f"The header's time between volumes is {step:g} (unit: {unit}). Give {option('tr')} "
+            "in seconds."
         )
     return step * _SECONDS[unit]
 
@@ -114,7 +116,9 @@ def _timeline(image: Any, table: Any) -> Timeline:
     if table is None and image.get_filename():
         table = bids.sidecar(Path(image.get_filename()), "events")
     if table is None:
-        raise ValueError("No events.tsv lies beside the image. Give onsets=, a table of events.")
+        raise ValueError(
+            f"No events.tsv lies beside the image. Give {option('onsets')}, a table of events."
+        )
     return bids.read_events(Path(table) if isinstance(table, str | os.PathLike) else table)
 
 

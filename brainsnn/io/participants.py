@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..spelling import option
 from ..trials import Label, Trials, as_labels, event_name, list_names
 from .bids import read_named
 
@@ -36,8 +37,9 @@ def person_labels(
     paths = [Path(participants).expanduser()] if participants else _tables_above(files)
     if required and not paths:
         raise ValueError(
-            f"labels={labels!r} names a column of participants.tsv, but no such file lies in or "
-            "above the recordings' folder. Give the table with participants=."
+            f"{option('labels', labels)} names a column of participants.tsv, but no such file "
+            "lies in or above the recordings' folder. Give the table with "
+            f"{option('participants')}."
         )
     found: dict[str, Label | None] = {}
     for path in paths:
@@ -45,7 +47,7 @@ def person_labels(
         if shared := [person for person in own if person in found]:
             raise ValueError(
                 f"Several data sets list {list_names(shared)}. Read them separately, or give one "
-                "table with participants=."
+                f"table with {option('participants')}."
             )
         found |= own
     return found
@@ -66,7 +68,9 @@ def _column(table: pd.DataFrame, column: str | None, name: str) -> dict[str, Lab
     chosen = [own for own in others if column is None or _plain(str(own)) == _plain(column)]
     if len(chosen) != 1:
         lacks = f"has no column {column!r}" if column else "needs one column of labels"
-        raise ValueError(f"{name} {lacks}. Choose from {list_names(others, 40)} with labels=.")
+        raise ValueError(
+            f"{name} {lacks}. Choose from {list_names(others, 40)} with {option('labels')}."
+        )
     labels: dict[str, str] = {}
     for person, label in zip(table[ids].str.strip(), table[chosen[0]], strict=True):
         if person and labels.setdefault(person, event_name(label)) != event_name(label):

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.fft import next_fast_len
 
+from ..spelling import option
 from .limits import check_size
 
 # Tan (2020), chapter 5, less its removal of artefacts.
@@ -40,7 +41,9 @@ class Preprocessing:
             l_freq=self.l_freq, h_freq=self.h_freq, notch=self.notch, resample=self.resample
         )
         if self.l_freq and self.h_freq and self.l_freq >= self.h_freq:
-            raise ValueError(f"l_freq={self.l_freq:g} must be below h_freq={self.h_freq:g}.")
+            raise ValueError(
+                f"{option('l_freq', self.l_freq)} must be below {option('h_freq', self.h_freq)}."
+            )
 
     @property
     def active(self) -> bool:

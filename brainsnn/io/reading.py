@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from ..spelling import option
 from ..trials import Trials, check_signals, code_table, is_epochs
 from .arrays import read_npz
 from .channels import choose_channels, load_positions
@@ -170,7 +171,7 @@ def _reject(trials: Trials, limit: float) -> Trials:
     keep = ranges <= limit
     if not keep.any():
         raise ValueError(
-            f"reject={limit:g} leaves no trial: the least range is {ranges.min():.3g}. "
+            f"{option('reject', limit)} leaves no trial: the least range is {ranges.min():.3g}. "
             "The limit is in the unit of the data, such as 150e-6 for 150 µV in volts."
         )
     if keep.all():
@@ -249,7 +250,7 @@ class _Reader:
         ):
             raise ValueError(
                 f"Its sampling rate is {source.sfreq:g} Hz, but {self.sfreq:g} Hz is expected. "
-                f"Convert it with resample={self.sfreq:g}."
+                f"Convert it with {option('resample', self.sfreq)}."
             )
 
     def _cut(self, source: Continuous, indices: list[int]) -> Trials:
@@ -280,7 +281,9 @@ class _Reader:
         if not self.preprocessing.active and self.tmin in (None, trials.tmin) and self.tmax is None:
             return trials
         if trials.sfreq is None:
-            raise ValueError("It states no sampling rate. To crop or filter it, give sfreq= in Hz.")
+            raise ValueError(
+                f"It states no sampling rate. To crop or filter it, give {option('sfreq')} in Hz."
+            )
         rate = float(self.preprocessing.resample or trials.sfreq)
         X = self.preprocessing.apply(trials.X, trials.sfreq)
         end = trials.tmin + X.shape[2] / rate
@@ -290,7 +293,7 @@ class _Reader:
         if start < 0 or start + length > X.shape[2]:
             raise ValueError(
                 f"Its trials run from {trials.tmin:g} to {end:g} s, which does not cover "
-                f"tmin={tmin:g} to tmax={tmax:g}."
+                f"{option('tmin', tmin)} to {option('tmax', tmax)}."
             )
         X = np.ascontiguousarray(X[..., start : start + length])
         return replace(trials, X=X, sfreq=rate, tmin=trials.tmin + start / rate)

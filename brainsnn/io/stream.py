@@ -11,6 +11,7 @@ from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
+from ..spelling import option
 from ..trials import event_name, list_names
 from .events import EventChoice
 
@@ -230,13 +231,13 @@ def _find(name: str | None, timeout: float, signal: bool, found: Any = None) -> 
         if suited or time.monotonic() > deadline:
             break
         found = None
-    what, option = ("signal", "name=") if signal else ("marker stream", "markers=")
+    what, which = ("signal", "name") if signal else ("marker stream", "markers")
     what += "" if name is None else f" named {name!r}"
     listed = [f"{s.name!r} ({s.n_channels} channels at {s.sfreq:g} Hz)" for s in found]
     raise ConnectionError(
         f"There is {'more than one' if suited else 'no'} {what}. Streams found: "
-        f"{list_names(sorted(listed))}. Start the source, or choose one with {option}."
-        + ("" if signal else " A sliding window, with step=, needs no markers.")
+        f"{list_names(sorted(listed))}. Start the source, or choose one with {option(which)}."
+        + ("" if signal else f" A sliding window, with {option('step')}, needs no markers.")
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..spelling import option
 from ..trials import Trials, list_names
 from .atlas import bundled_atlas
 from .frames import check_points, mni_to_talairach
@@ -37,8 +38,9 @@ def _refuse_unknown(names: Sequence[str]) -> None:
         described = [describe_unknown(name) if i < 12 else name for i, name in enumerate(names)]
         raise ValueError(
             f"No position is known for the channels {list_names(described)}. Use 10-05 names, "
-            "leave these channels out, or pass positions= (a dict from name to x, y, z in "
-            "Talairach mm, an array or an MNE montage). Epochs from another cap need set_montage."
+            f"leave these channels out, or pass {option('positions')} (a dict from name to x, y, "
+            "z in Talairach mm, an array or an MNE montage). Epochs from another cap need "
+            "set_montage."
         )
 
 

@@ -1,24 +1,30 @@
-"""How sure a held-out score is."""
+"""Intervals and permutation tests on plain arrays."""
 
 from __future__ import annotations
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import binomtest, t
+from scipy.optimize import brentq
+from scipy.special import gammaln, ndtri, stdtrit
 
 N_PERMUTATIONS = 1999
+_Z = float(ndtri(0.975))
 
 
-def accuracy_interval(n_correct: int, n_trials: int) -> tuple[float, float]:
-    """Wilson's 95% interval."""
-    low, high = binomtest(n_correct, n_trials).proportion_ci(method="wilson")
-    return float(low), float(high)
+def share_interval(share: float, n: float) -> tuple[float, float]:
+    """Wilson's 95% interval of a share of ``n``, which may be an effective, fractional number."""
+    pull = _Z**2 / n
+    half = np.sqrt(pull * max(share * (1 - share), 0) + pull**2 / 4)
+    low, high = (share + pull / 2 + np.array([-half, half])) / (1 + pull)
+    return float(np.clip(low, 0, share)), float(np.clip(high, share, 1))
 
 
-def mean_interval(values: ArrayLike, weights: ArrayLike, units: ArrayLike) -> tuple[float, float]:
+def mean_interval(
+    values: ArrayLike, weights: ArrayLike, units: ArrayLike, inflation: float = 1
+) -> tuple[float, float]:
     """Student's 95% interval of a weighted mean, if only values of different units are independent.
 
-    It is NaN for a single unit.
+    The variance is multiplied by ``inflation``. The interval is NaN for a single unit.
     """
     shares = np.asarray(weights) / np.sum(weights)
     mean = shares @ np.asarray(values, float)
@@ -26,40 +32,77 @@ def mean_interval(values: ArrayLike, weights: ArrayLike, units: ArrayLike) -> tu
     deviations = np.bincount(index, shares * (np.asarray(values) - mean))
     if (n := len(deviations)) < 2:
         return np.nan, np.nan
-    half = t.ppf(0.975, n - 1) * np.sqrt(deviations @ deviations * n / (n - 1))
+    half = stdtrit(n - 1, 0.975) * np.sqrt(inflation * deviations @ deviations * n / (n - 1))
     return float(mean - half), float(mean + half)
 
 
-def association_p(
-    truth: np.ndarray, said: np.ndarray, groups: ArrayLike, crossed: bool = False
-) -> float:
-    """How often ``sum(truth * said)`` is as high with the rows of truth shuffled within groups.
+def roc_area(positive: np.ndarray, values: np.ndarray) -> float:
+    """How often a positive case has the higher value than a negative one; ties count half."""
+    others = np.sort(values[~positive])
+    below = sum(np.searchsorted(others, values[positive], side) for side in ("left", "right"))
+    return float(np.mean(below) / 2 / len(others))
 
-    Both are (n, n_columns). ``crossed`` says that the rows come from folds that trained on each
-    other. A chance likeness of two trials then counts twice, once with either held out, which
-    shuffling alone would miss; so the variance of the shuffled sums is doubled.
+
+def roc_interval(area: float, n_positive: float, n_negative: float) -> tuple[float, float]:
+    """The 95% score interval of an area under the ROC curve, which holds also at 0 and 1.
+
+    It holds the areas within 1.96 of their own standard error, by the formula of Hanley and McNeil
+    with both group sizes in the numerator set to their mean.
+    """
+    others = (n_positive + n_negative) / 2 - 1
+
+    def excess(a: float) -> float:
+        variance = a * (1 - a) * (1 + others * ((1 - a) / (2 - a) + a / (1 + a)))
+        return (a - area) ** 2 - _Z**2 * variance / (n_positive * n_negative)
+
+    inside = float(np.clip(area, 1e-9, 1 - 1e-9))
+    low, high = (end if end == area else brentq(excess, end, inside) for end in (0.0, 1.0))
+    return low, high
+
+
+def least_p(labels: ArrayLike, strata: ArrayLike) -> float:
+    """One over the number of different ways to arrange the labels within their strata."""
+    label, stratum = (np.unique(np.asarray(v), return_inverse=True)[1] for v in (labels, strata))
+    alike = np.unique(stratum * len(label) + label, return_counts=True)[1]
+    ways = gammaln(np.bincount(stratum) + 1).sum() - gammaln(alike + 1).sum()
+    return max(round(float(np.exp(-ways)), 12), 1 / (1 + N_PERMUTATIONS))
+
+
+def association_p(
+    truth: np.ndarray, said: np.ndarray, strata: ArrayLike, inflation: float = 1
+) -> float:
+    """How often ``sum(truth * said)`` is as high with the rows of truth shuffled within strata.
+
+    Both are (n, n_columns). The variance of the shuffled sums is multiplied by ``inflation``.
     """
     rng, shuffled, centre = np.random.default_rng(0), np.zeros(N_PERMUTATIONS), 0.0
-    for group in np.unique(np.asarray(groups)):
-        own = np.flatnonzero(np.asarray(groups) == group)
+    for stratum in np.unique(np.asarray(strata)):
+        own = np.flatnonzero(np.asarray(strata) == stratum)
         centre += truth[own].mean(axis=0) @ said[own].sum(axis=0)
+        # Rows of truth are few in kind, so a table of products spares a pass for each column.
+        kinds, kind = np.unique(truth[own], axis=0, return_inverse=True)
+        products = kinds @ said[own].T if len(kinds) * len(own) < 2**22 else None
         for part in np.array_split(shuffled, 1 + len(own) // 500):  # bounds memory
-            order = rng.permuted(np.tile(own, (len(part), 1)), axis=1)
-            for true, predicted in zip(truth.T, said[own].T, strict=True):
-                part += true[order] @ predicted
-    shuffled = (shuffled - centre) * np.sqrt(2 if crossed else 1)
+            drawn = rng.permuted(np.tile(kind.ravel(), (len(part), 1)), axis=1)
+            if products is None:
+                part += sum(a[drawn] @ b for a, b in zip(kinds.T, said[own].T, strict=True))
+            else:
+                part += products[drawn, np.arange(len(own))].sum(axis=1)
+    shuffled = (shuffled - centre) * np.sqrt(inflation)
     rounding = 1e-10 * np.linalg.norm(truth) * np.linalg.norm(said)
     n_as_high = np.sum(shuffled >= np.sum(truth * said) - centre - rounding)
     return float((1 + n_as_high) / (1 + N_PERMUTATIONS))
 
 
+def accuracy_interval(n_correct: int, n_trials: int) -> tuple[float, float]:
+    """Wilson's 95% interval."""
+    return share_interval(n_correct / n_trials, n_trials)
+
+
 def permutation_p(
     truth: ArrayLike, predicted: ArrayLike, groups: ArrayLike, crossed: bool = False
 ) -> float:
-    """How often held-out labels, shuffled within each group, match the predictions as well.
-
-    ``crossed`` is as in `association_p`.
-    """
+    """How often held-out labels, shuffled within each group, match the predictions as well."""
     labels, index = np.unique(np.concatenate([truth, predicted]), return_inverse=True)
     true, said = np.split(np.eye(len(labels))[index], 2)
-    return association_p(true, said, groups, crossed)
+    return association_p(true, said, groups, 1 + crossed)

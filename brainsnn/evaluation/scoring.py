@@ -155,7 +155,7 @@ class Scorer:
             pd.DataFrame(truth * weights[:, None]).groupby(units).sum().to_numpy(),
             pd.DataFrame(said).groupby(units).mean().to_numpy(),
             pd.Series(self.strata[trial]).groupby(units).first().to_numpy(),
-            self.crossed and rows["fold"].nunique() > 1,
+            1 + (self.crossed and rows["fold"].nunique() > 1),
         )
 
     def _auc(self, rows: pd.DataFrame) -> float:

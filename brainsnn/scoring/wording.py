@@ -1,0 +1,100 @@
+"""Scores and splits in words. Nothing reads these sentences back."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .design import PEOPLE, TRIALS
+from .scorer import LEVEL, R2, Scores
+from .splits import Plan
+
+_ADAPTED_ON = {
+    "first-run": "Their first run, or the first third of an only run, was given for adapting, "
+    "without labels, and is not scored; nothing else of theirs was seen.",
+    "each-run": "The first third of each of their {} was given for adapting, without labels, and "
+    "is not scored; nothing else of theirs was seen.",
+    "all": "The model adapted to their test trials themselves, without labels, which live use "
+    "cannot do.",
+    "none": "Nothing of theirs was seen.",
+}
+
+
+def capitalised(text: str) -> str:
+    """With a capital first letter, and the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def p_text(p: float) -> str:
+    """A p value, such as "p = 0.032"."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    """A number with its 95% interval, if it has one."""
+    interval = f" (95% interval {low:.2f} to {high:.2f})" if np.isfinite(low) else ""
+    return f"{value:.2f}{interval}"
+
+
+def score_text(scores: Scores, trials: str = "held-out trials") -> str:
+    """The measure, its value and interval, and chance, without a full stop."""
+    text = f"{scores.metric} is {with_interval(scores.score, scores.low, scores.high)}"
+    text += f" on {scores.n_trials} {trials}"
+    if scores.metric == R2:
+        return f"{text}; the RMS error is {scores.measures['rmse']:.4g}"
+    return f"{text}; chance is {scores.chance:.2f}"
+
+
+def verdict(scores: Scores) -> str:
+    """Whether the score is above chance, or why that cannot be said."""
+    if not scores.testable():
+        return too_few(scores)
+    test = f"{p_text(scores.p)}, permuting {scores.unit}"
+    if scores.above_chance():
+        return f"That is above chance ({test})."
+    if scores.p < LEVEL:
+        return f"There is nothing above chance, though predictions follow the target ({test})."
+    return f"There is nothing above chance ({test})."
+
+
+def too_few(scores: Scores) -> str:
+    """Why a score cannot be tested."""
+    unit = scores.unit if scores.unit in (PEOPLE, TRIALS) else f"independent {scores.unit}"
+    if scores.n_units > 1 and np.isnan(scores.p):
+        return (
+            f"There are too few {unit} to test it against chance: the model also learned from the "
+            f"{scores.unit} that it was tested on, so drift alone can give this score."
+        )
+    if scores.least_p == 1 and scores.n_units > 2:
+        return "The trials are of one class, so it cannot be tested against chance."
+    return f"There are too few {unit} ({scores.n_units}) to test it against chance."
+
+
+def plan_text(plan: Plan) -> str:
+    """What a split held out, and what the model saw of it."""
+    design, n_folds = plan.design, len(plan.folds)
+    balanced = ", balanced by class" if design.classify and design.unit != TRIALS else ""
+    if plan.split == "person":
+        text = f"People were held out in {n_folds} folds{balanced * (design.unit == PEOPLE)}."
+        if n_folds == len(design.by_person):
+            text = "Each person was held out in turn."
+        parts = "blocks" if design.in_blocks and design.classify else "runs"
+        return f"{text} {_ADAPTED_ON[plan.adapt].format(parts)}"
+    text = {
+        "run": "Each run was held out in turn"
+        if n_folds == len(design.by_recording)
+        else f"Whole runs were held out in {n_folds} folds{balanced}",
+        "time": "Successive blocks of time were tested, each after training on earlier trials",
+        "stratified": f"Consecutive blocks of trials{' of each class' * design.classify} were "
+        "held out in turn",
+    }[plan.split]
+    sentences = [text + (", within each person." if len(design.by_person) > 1 else ".")]
+    if plan.shares_samples:
+        sentences.append(
+            "The windows overlap too much to leave a gap, so training and test windows share "
+            "samples: judge the score against the last value, not against chance."
+        )
+    elif design.overlapping:
+        sentences.append(
+            "The windows overlap, so those that share samples with a test window were left out."
+        )
+    return " ".join([*sentences, *plan.obstacles])

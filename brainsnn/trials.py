@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Label = str | int | float
 
-_PER_TRIAL = ("y", "runs", "subjects", "onsets")
+_PER_TRIAL = ("y", "runs", "subjects", "onsets", "sessions")
 
 
 @dataclass(repr=False, eq=False)
@@ -40,6 +40,8 @@ class Trials:
         Time of the first sample, in seconds after the event.
     runs, subjects : ndarray, shape (n_trials,), or None
         The recording and the person that each trial comes from.
+    sessions : ndarray, shape (n_trials,), or None
+        The session of each trial, where BIDS names or the metadata of ``mne.Epochs`` give one.
     onsets : ndarray, shape (n_trials,), or None
         Time of each trial's event, in seconds from the start of its recording.
     dropped : dict
@@ -51,6 +53,8 @@ class Trials:
     event_id : dict or None
         The code of each label, where the source numbers its classes, as ``mne.Epochs`` do. None
         if it does not, or if its parts number them differently.
+    reference : str or None
+        The reference electrodes, or "average", in the words of a source that states them.
     own_positions : bool
         Whether ``positions`` came with the data and not from the names.
     coordinates : ndarray, shape (n_neurons, 3), or None
@@ -78,6 +82,8 @@ class Trials:
     reading: dict[str, Any] | None = None
     skipped: dict[str, int] = field(default_factory=dict)
     event_id: dict[Label, int] | None = None
+    sessions: np.ndarray | None = None
+    reference: str | None = None
 
     def __post_init__(self) -> None:
         self.X = _three_dimensional(self.X)
@@ -147,7 +153,7 @@ class Trials:
             parts.append(", ".join(f"{label}: {n}" for label, n in sorted(counts.items(), key=str)))
         else:
             parts.append(f"{len(counts)} different targets")
-        for name in ("runs", "subjects"):
+        for name in ("runs", "sessions", "subjects"):
             if (values := getattr(self, name)) is not None and (n := len(set(values))) > 1:
                 parts.append(f"{n} {name}")
         if self.dropped:
@@ -273,8 +279,8 @@ def _from_epochs(parts: Sequence[mne.BaseEpochs], all_channels: bool) -> Trials:
         [part.events[:, 0] / getattr(part, "_raw_sfreq", sfreq) for part in parts]
     )
     timed = _are_times(onsets * sfreq, runs, X)
+    sessions = _metadata(parts, "session")
     if (stated := _metadata(parts, "run")) is not None:
-        sessions = _metadata(parts, "session")
         if sessions is not None and len(set(sessions.tolist())) > 1:
             stated = np.array([f"{day}/{run}" for day, run in zip(sessions, stated, strict=True)])
         runs = stated
@@ -291,6 +297,8 @@ def _from_epochs(parts: Sequence[mne.BaseEpochs], all_channels: bool) -> Trials:
         rejected=_dropped_epochs(dict(zip(recordings, parts, strict=True)).values()),
         montage=montage_of(first.info),
         event_id=event_id,
+        sessions=sessions,
+        reference=reference_of(first.info),
     )
 
 
@@ -355,6 +363,14 @@ def _dropped_epochs(parts: Iterable[mne.BaseEpochs]) -> dict[str, int]:
     logs = (log for part in parts for log in part.drop_log)
     n_dropped = sum(bool(log) and "IGNORED" not in log for log in logs)
     return {"dropped from the Epochs": n_dropped} if n_dropped else {}
+
+
+def reference_of(info: mne.Info) -> str | None:
+    """The word "average" if a projector of that reference was applied. MNE records no other."""
+    import mne
+
+    average = mne.io.constants.FIFF.FIFFV_PROJ_ITEM_EEG_AVREF
+    return "average" if any(p["kind"] == average and p["active"] for p in info["projs"]) else None
 
 
 def montage_of(info: mne.Info) -> mne.channels.DigMontage | None:

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import re
+import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,8 +21,10 @@ from .names import (
     canonical_names,
     check_distinct,
     describe_unknown,
+    electrode_table,
     find_channels,
-    read_table,
+    named_reference,
+    standard_sites,
 )
 
 HEAD_CENTRE = np.array([0.0, -18.0, 10.0])  # Talairach mm
@@ -26,11 +32,33 @@ _ATLAS_MARGIN = 4.0  # mm by which the nearest-grey-matter atlas reaches beyond 
 
 
 def scalp_positions(names: Sequence[str]) -> np.ndarray:
-    """Standard electrodes on the scalp of the Colin27 head, (n, 3) in Talairach mm."""
-    table = read_table("electrodes_mni.csv")
-    standard = canonical_names(names)
-    _refuse_unknown([name for name, known in zip(names, standard, strict=True) if not known])
-    return mni_to_talairach([table[str(name)] for name in standard])
+    """Standard electrodes on the scalp of the Colin27 head, (n, 3) in Talairach mm.
+
+    A bipolar pair lies on the scalp midway between its electrodes.
+    """
+    sites = standard_sites(names)
+    _refuse_unknown([name for name, own in zip(names, sites, strict=True) if not own])
+    return np.array([_on_scalp(own) for own in sites])
+
+
+def _on_scalp(site: tuple[str, ...]) -> np.ndarray:
+    points = mni_to_talairach([electrode_table("electrodes_mni.csv")[name] for name in site])
+    return points[0] if len(site) == 1 else _project_outward(points.mean(axis=0, keepdims=True))[0]
+
+
+@cache
+def _on_cortex(site: tuple[str, ...]) -> np.ndarray:
+    return _project_inward(_on_scalp(site)[None])[0]
+
+
+def _project_outward(points: np.ndarray) -> np.ndarray:
+    """Where the line from the centre of the head through each point meets the scalp."""
+    table = electrode_table("electrodes_mni.csv")
+    scalp = mni_to_talairach([table[name] for name in table if name not in FIDUCIALS]) - HEAD_CENTRE
+    radii = np.linalg.norm(scalp, axis=1)
+    rays = (points - HEAD_CENTRE) / np.linalg.norm(points - HEAD_CENTRE, axis=1, keepdims=True)
+    nearest = np.argsort(-rays @ (scalp.T / radii), axis=1)[:, :3]
+    return HEAD_CENTRE + radii[nearest].mean(axis=1, keepdims=True) * rays
 
 
 def _refuse_unknown(names: Sequence[str]) -> None:
@@ -69,7 +97,7 @@ def _fit_by_names(names: list[str], points: np.ndarray) -> np.ndarray | None:
 
     Spherical caps put their fiducials by convention, so this comes closer than they do.
     """
-    table = read_table("electrodes_mni.csv")
+    table = electrode_table("electrodes_mni.csv")
     known = {index: table[name] for index, name in enumerate(canonical_names(names)) if name}
     targets = np.array(list(known.values()))
     if len(known) < 10 or np.linalg.eigvalsh(np.cov(targets.T)).min() < 15**2:
@@ -83,7 +111,7 @@ def _from_montage(montage: Any) -> dict[str, np.ndarray]:
     held = montage.get_positions()
     named = {name: xyz for name, xyz in held["ch_pos"].items() if np.isfinite(xyz).all()}
     points = 1000 * check_points(list(named.values()), "The montage's positions")
-    origin, axes = _head_axes(*(read_table("electrodes_mni.csv")[name] for name in FIDUCIALS))
+    origin, axes = _head_axes(*(electrode_table("electrodes_mni.csv")[name] for name in FIDUCIALS))
     if held["coord_frame"] == "mni_tal":
         mni = points
     elif (fitted := _fit_by_names(list(named), points)) is not None:
@@ -101,14 +129,30 @@ def _from_montage(montage: Any) -> dict[str, np.ndarray]:
     return dict(zip(named, _project_inward(mni_to_talairach(mni)), strict=True))
 
 
+def builtin_montage(name: str) -> Any:
+    """The montage that MNE makes under this name, or under what was its name in older releases."""
+    import mne
+
+    known = mne.channels.get_builtin_montages()
+    renamed = name.replace("standard_", "colin27_")
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        return mne.channels.make_standard_montage(renamed if renamed in known else name)
+
+
 def given_positions(names: Sequence[str], positions: Any) -> dict[str, np.ndarray]:
     """Those of ``names`` that a dict, an array or a montage places, with their Talairach mm."""
     if positions is None:
         return {}
+    if isinstance(positions, str):
+        positions = builtin_montage(positions)
     if hasattr(positions, "get_positions"):
         positions = _from_montage(positions)
     if isinstance(positions, Mapping):
-        points = check_points(list(positions.values())) if positions else np.empty((0, 3))
+        places = [
+            electrode_positions([place])[0] if isinstance(place, str) else place
+            for place in positions.values()
+        ]
+        points = check_points(places) if positions else np.empty((0, 3))
         indices = find_channels(names, [str(name) for name in positions])
         return {name: points[i] for name, i in zip(names, indices, strict=True) if i is not None}
     points = check_points(positions)
@@ -125,11 +169,12 @@ def electrode_positions(
     Parameters
     ----------
     names : list of str
-        10-20, 10-10 or 10-05 names in any usual spelling, or any names that ``positions`` places.
-    positions : dict, array of shape (n, 3) or mne.channels.DigMontage, optional
-        Takes precedence over the names. Numbers are Talairach mm and are used as they are. A
-        montage is laid on the template head by its standard electrodes or else its fiducials, and
-        projected inward.
+        10-20, 10-10 or 10-05 names in any usual spelling, bipolar pairs of them, which lie midway,
+        or any names that ``positions`` places.
+    positions : dict, array of shape (n, 3), mne.channels.DigMontage or its name, optional
+        Takes precedence over the names. Numbers are Talairach mm and are used as they are, and a
+        dict may give a standard electrode in their place. A montage is laid on the template head
+        by its standard electrodes or else its fiducials, and projected inward.
     table : {"montage", "thesis"}
         Project the Colin27 montage inward, or take table A-1 of Tan (2020) where it has the name.
 
@@ -150,18 +195,11 @@ def electrode_positions(
             "The positions all lie within 0.2 of the origin, so they seem to be in metres. "
             "Give Talairach mm, or pass the MNE montage itself."
         )
-    rest = {
-        name: known
-        for name, known in zip(names, canonical_names(names), strict=True)
-        if name not in placed
-    }
-    _refuse_unknown([name for name, known in rest.items() if not known])
-    if rest:
-        thesis = read_table("electrodes_talairach.csv") if table == "thesis" else {}
-        standard = [str(known) for known in rest.values()]
-        projected = _project_inward(scalp_positions(standard))
-        for name, known, point in zip(rest, standard, projected, strict=True):
-            placed[name] = thesis.get(known, point)
+    sites = zip(names, standard_sites(names), strict=True)
+    rest = {name: site for name, site in sites if name not in placed}
+    _refuse_unknown([name for name, site in rest.items() if not site])
+    thesis = electrode_table("electrodes_talairach.csv") if table == "thesis" else {}
+    placed |= {name: thesis.get("-".join(site), _on_cortex(site)) for name, site in rest.items()}
     return np.array([placed[name] for name in names])
 
 
@@ -172,7 +210,51 @@ def own_positions(trials: Trials) -> Any:
     """
     if trials.own_positions:
         return trials.positions
-    return None if all(canonical_names(trials.ch_names or [])) else trials.montage
+    return None if all(standard_sites(trials.ch_names or [])) else trials.montage
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """How channels derive from electrodes: their signals are ``weights @ potentials``.
+
+    Attributes
+    ----------
+    electrodes : list of str
+        10-05 names, or the channel's name for an electrode that was given a position.
+    positions : ndarray, shape (n_electrodes, 3)
+        On the scalp of the template head, in Talairach mm.
+    weights : ndarray, shape (n_channels, n_electrodes)
+        A row sums to 0 if the channel's reference is known, as that of a bipolar pair is. The
+        rows that sum to 1 are measured against one reference whose place is unknown.
+    """
+
+    electrodes: list[str]
+    positions: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, trials: Trials, positions: Any = None) -> Derivation:
+        """That of the trials' channels. ``positions`` is as in `electrode_positions`."""
+        names = trials.ch_names or [f"channel {i + 1}" for i in range(trials.shape[1])]
+        given = own_positions(trials) if positions is None else positions
+        places = electrode_positions(names, given)
+        points: dict[str, np.ndarray] = {}
+        rows = []
+        stated = re.findall(r"\w+", trials.reference or "")
+        shared = [str(n) for n in canonical_names(stated)] if all(canonical_names(stated)) else []
+        for name, site, place in zip(names, standard_sites(names), places, strict=True):
+            by_name = len(site) == 2 or (site and np.allclose(place, _on_cortex(site)))
+            electrode = site[0] if by_name else name
+            points[electrode] = _on_scalp(site[:1]) if by_name else _project_outward(place[None])[0]
+            rows.append((electrode, named_reference(name) or shared))
+        for _, reference in rows:
+            points |= {name: _on_scalp((name,)) for name in reference if name not in points}
+        column = {name: index for index, name in enumerate(points)}
+        weights = np.zeros((len(rows), len(points)))
+        for row, (electrode, reference) in zip(weights, rows, strict=True):
+            row[column[electrode]] = 1
+            row[[column[name] for name in reference]] -= 1 / max(1, len(reference))
+        return cls(list(points), np.array(list(points.values())), weights)
 
 
 def beside_eyes(positions: ArrayLike, names: Sequence[str] | None = None) -> np.ndarray:

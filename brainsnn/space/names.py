@@ -20,11 +20,13 @@ _PREFIX = re.compile(r"^(eeg|raw)[\s._:-]*(?=[^\s._:-])")
 _REFERENCE = re.compile(
     r"(?<=\w)[\s._:/-]+(ref\d?|le|ar|avg?|car|average|cms|eeg|[am][12]([+/-]?[am]?2)?)$"
 )
+# Names that a cap numbered A1, A2, ... H32 has, and that no standard electrode or usual lead has.
+_NUMBERED_ONLY = re.compile(r"[bd]\d\d?|a([3-9]|\d\d)|c([7-9]|\d\d)|[fgh](1[3-9]|[23]\d)")
 _UNIT = re.compile(r"\s*[(\[][muµμ]?v[)\]]$")
 
 
 @cache
-def read_table(name: str) -> dict[str, np.ndarray]:
+def electrode_table(name: str) -> dict[str, np.ndarray]:
     """A bundled table of electrode positions."""
     text = (resources.files("brainsnn.templates") / name).read_text(encoding="utf-8")
     rows = list(csv.reader(text.splitlines()))[1:]
@@ -33,13 +35,16 @@ def read_table(name: str) -> dict[str, np.ndarray]:
 
 @cache
 def _standard() -> dict[str, str]:
-    names = [name for name in read_table("electrodes_mni.csv") if name not in FIDUCIALS]
+    names = [name for name in electrode_table("electrodes_mni.csv") if name not in FIDUCIALS]
     return {name.casefold(): name for name in names} | _OLD_NAMES
 
 
+def _bare(name: str) -> str:
+    return _PREFIX.sub("", _UNIT.sub("", str(name).casefold().strip()).strip(" .'\""))
+
+
 def _undecorated(name: str) -> str:
-    bare = _UNIT.sub("", str(name).casefold().strip()).strip(" .'\"")
-    return _REFERENCE.sub("", _PREFIX.sub("", bare))
+    return _REFERENCE.sub("", _bare(name))
 
 
 def canonical_name(name: str) -> str | None:
@@ -51,17 +56,39 @@ def canonical_name(name: str) -> str | None:
     return _standard().get(_undecorated(name))
 
 
+def _pair(bare: str) -> tuple[str, str] | None:
+    """An electrode and what it is measured against. MNE numbers repeated names: "T8-P8-1"."""
+    first, *rest = (part.strip(" .") for part in re.split("[-–:]", bare))
+    if first not in _standard() or not rest or (rest[1:] and not "".join(rest[1:]).isdecimal()):
+        return None
+    second = _PREFIX.sub("", rest[0])
+    return _standard()[first], _standard().get(second, second)
+
+
+def _is_numbered_cap(bare: Sequence[str]) -> bool:
+    """Whether these are some of A1, A2, ... D32, whose C3 is not the standard C3."""
+    n_numbered = sum(bool(_NUMBERED_ONLY.fullmatch(name)) for name in bare)
+    standard = [name for name in bare if name in _standard()]
+    n_certain = sum(not re.fullmatch(r"[acf]\d+", name) for name in standard)
+    return n_numbered > n_certain and n_numbered >= min(2, len(standard))
+
+
 @lru_cache(maxsize=64)
 def _keys(names: tuple[str, ...]) -> tuple[str, ...]:
-    """What each name is compared by: its standard name, or else its bare lower-case form."""
+    """What each name is compared by: its standard name or pair, else its bare lower-case form."""
     bare = [_undecorated(name) for name in names]
-    pairs = {name: [part.strip(" .") for part in re.split("[-:]", name)] for name in bare}
-    pairs = {name: p for name, p in pairs.items() if len(p) == 2 and p[0] in _standard()}
-    if len(pairs) > 1 and len({reference for _, reference in pairs.values()}) == 1:
-        bare = [pairs[name][0] if name in pairs else name for name in bare]
-    if {"a3", "a4", "a5"} <= set(bare):
-        return tuple(bare)  # a cap numbered A1, A2, ... D32, whose C3 is not the standard C3
-    return tuple(_standard().get(name, name) for name in bare)
+    pairs = {name: pair for name in bare if (pair := _pair(name))}
+    if len(set(pairs.values())) > 1 and len({second for _, second in pairs.values()}) == 1:
+        bare, pairs = [pairs[name][0].casefold() if name in pairs else name for name in bare], {}
+    if _is_numbered_cap(bare):
+        return tuple(bare)
+    return tuple(
+        "-".join(pairs[name]) if name in pairs else _standard().get(name, name) for name in bare
+    )
+
+
+def _is_standard(key: str) -> bool:
+    return _standard().get(key.casefold()) == key
 
 
 def canonical_names(names: Iterable[str]) -> list[str | None]:
@@ -70,11 +97,30 @@ def canonical_names(names: Iterable[str]) -> list[str | None]:
     A reference that all pairs share ("Fp1-CPz", "Fp2-CPz") is dropped, while bipolar pairs give
     None. So do all names of a cap that is numbered A1, A2, A3 and so on.
     """
-    keys = _keys(tuple(names))
-    return [
-        key if key in read_table("electrodes_mni.csv") and key not in FIDUCIALS else None
-        for key in keys
-    ]
+    return [key if _is_standard(key) else None for key in _keys(tuple(names))]
+
+
+def standard_sites(names: Iterable[str]) -> list[tuple[str, ...]]:
+    """The 10-05 electrodes that place each channel: one, the two of a bipolar pair, or none."""
+    sites = (tuple(key.split("-")) for key in _keys(tuple(names)))
+    return [own if all(map(_is_standard, own)) else () for own in sites]
+
+
+def named_reference(name: str) -> tuple[str, ...]:
+    """The electrodes whose mean a channel's name gives as its reference: A2 for "C3-A2"."""
+    bare = _bare(name)
+    if pair := _pair(_undecorated(name)):
+        return pair[1:] if _is_standard(pair[1]) else ()
+    suffix = match[1] if (match := _REFERENCE.search(bare)) else ""
+    if suffix == "le" or re.fullmatch(r"[am]1.+", suffix):  # linked ears or mastoids
+        return ("M1", "M2") if suffix[0] == "m" else ("A1", "A2")
+    return (_standard()[suffix],) if suffix in _standard() else ()
+
+
+def repeated_pairs(names: Sequence[str]) -> list[str]:
+    """The bipolar pairs that an earlier channel already is, as clinical montages have them."""
+    sites = standard_sites(names)
+    return [name for i, name in enumerate(names) if len(sites[i]) == 2 and sites[i] in sites[:i]]
 
 
 def check_distinct(names: Sequence[str]) -> None:
@@ -129,9 +175,6 @@ def match_channels(wanted: Sequence[str], found: Sequence[str]) -> np.ndarray:
 
 def describe_unknown(name: str) -> str:
     """An unknown name for a message, with what it may have meant."""
-    parts = _undecorated(name).split("-")
-    if len(parts) == 2 and all(canonical_name(part) for part in parts):
-        return f"{name!r} (a bipolar pair)"
     close = difflib.get_close_matches(_undecorated(name).replace("0", "o", 1), _standard(), n=1)
     meant = _standard()[close[0]] if close else name
     return repr(name) if meant == name else f"{name!r} (did you mean {meant}?)"

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from brainsnn import Trials
 from brainsnn.datasets import CHANNELS
 from brainsnn.space import (
     beside_eyes,
@@ -16,9 +17,11 @@ from brainsnn.space import (
     match_channels,
     mni_to_talairach,
     nearest_neurons,
+    own_positions,
     scalp_positions,
     talairach,
 )
+from brainsnn.space.electrodes import Derivation
 
 
 @pytest.mark.parametrize(
@@ -116,7 +119,7 @@ def test_given_positions_take_precedence():
     ("names", "positions", "message"),
     [
         (["C3", "Fpp1"], None, "did you mean Fp1"),
-        (["Fp1-F7", "F7-T3"], None, "bipolar"),
+        (["Fp1-F7", "F7-X1"], None, "F7-X1"),
         (["T3", "T7"], None, "same electrode"),
         (["a", "b"], np.ones((3, 3)), "3 positions for 2"),
         (["a", "b"], np.full((2, 3), 0.05), "metres"),
@@ -141,3 +144,60 @@ def test_placing_electrodes_does_not_import_mne():
         "import sys, brainsnn.space as s; s.electrode_positions(['C3']); exit('mne' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_bipolar_pair_lies_between_its_electrodes_in_any_spelling():
+    pair, again = (
+        electrode_positions([name, "Pz-Oz"])[0] for name in ("FP1-F7", "EEG Fp1-F7 (uV)")
+    )
+    ends = electrode_positions(["Fp1", "F7"])
+    np.testing.assert_array_equal(pair, again)
+    assert np.linalg.norm(ends - pair, axis=1).max() < 0.6 * np.linalg.norm(ends[0] - ends[1])
+    assert match_channels(["F7-T7"], ["Fp1-F7", "EEG F7-T3"]).tolist() == [1]
+
+
+@pytest.mark.parametrize("cap", ["biosemi128", "biosemi160", "biosemi256"])
+def test_any_part_of_a_numbered_cap_stays_in_place(cap):
+    montage = mne.channels.make_standard_montage(cap)
+    whole = dict(zip(montage.ch_names, electrode_positions(montage.ch_names, cap), strict=True))
+    rng = np.random.default_rng(0)
+    for size in (8, 32, len(whole) - 1):
+        names = sorted({"C3", *rng.choice(montage.ch_names, size, replace=False).tolist()})
+        info = mne.create_info(names, 100, "eeg").set_montage(montage)
+        trials = Trials.from_epochs(mne.EpochsArray(np.ones((1, len(names), 4)), info))
+        assert not any(canonical_names(names))
+        moved = electrode_positions(names, own_positions(trials)) - [whole[n] for n in names]
+        assert np.abs(moved).max() < 1
+
+
+def test_leads_with_numbered_names_leave_a_standard_cap_alone():
+    assert canonical_names(["C3", "C4", "E1", "E2", "D1"])[:2] == ["C3", "C4"]
+    assert canonical_names(["C3", "Cz", "Pz", "A3", "A4"])[0] == "C3"
+
+
+def test_an_electrode_or_a_montage_by_name_places_a_channel():
+    expected = electrode_positions(["Fz"])
+    np.testing.assert_array_equal(electrode_positions(["EEG 1"], {"EEG 1": "Fz"}), expected)
+    np.testing.assert_allclose(electrode_positions(["Fz"], "standard_1020"), expected, atol=1)
+
+
+@pytest.mark.parametrize(
+    ("names", "reference", "electrodes", "weights"),
+    [
+        (["FP1-F7", "F7-T3"], None, ["Fp1", "F7", "T7"], [[1, -1, 0], [0, 1, -1]]),
+        (["C3-CPz", "C4-CPz"], None, ["C3", "C4", "CPz"], [[1, 0, -1], [0, 1, -1]]),
+        (["C3-A2", "C4-A1"], None, ["C3", "C4", "A2", "A1"], [[1, 0, -1, 0], [0, 1, 0, -1]]),
+        (["EEG C3-LE"], None, ["C3", "A1", "A2"], [[1, -0.5, -0.5]]),
+        (["C3", "C4"], "FCz", ["C3", "C4", "FCz"], [[1, 0, -1], [0, 1, -1]]),
+        (["C3-REF", "C4"], "average", ["C3", "C4"], [[1, 0], [0, 1]]),
+    ],
+)
+def test_channels_derive_from_electrodes(names, reference, electrodes, weights):
+    made = Derivation.of(Trials(np.ones((1, len(names), 2)), ch_names=names, reference=reference))
+    assert (made.electrodes, made.weights.tolist()) == (electrodes, weights)
+    np.testing.assert_array_equal(made.positions, scalp_positions(electrodes))
+
+
+def test_a_placed_channel_gets_its_electrode_on_the_scalp():
+    made = Derivation.of(Trials(np.ones((1, 1, 2)), ch_names=["mine"]), {"mine": "C3"})
+    assert np.linalg.norm(made.positions - scalp_positions(["C3"])) < 3

@@ -17,7 +17,7 @@ from .engine import SpikeRecord as SpikeRecord
 from .estimators import NeuCubeClassifier as NeuCubeClassifier
 from .estimators import NeuCubeRegressor as NeuCubeRegressor
 from .estimators import NeuCubeTransformer as NeuCubeTransformer
-from .estimators.storage import load as load
+from .estimators import load as load
 from .evaluation import evaluate as evaluate
 from .evaluation import transfer_study as transfer_study
 from .io import read_trials as read_trials

@@ -13,10 +13,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
+from .estimators import NeuCubeClassifier, NeuCubeRegressor
+from .estimators.window import Window
 from .space import match_channels
+from .spelling import option
+
+LiveModel = NeuCubeClassifier | NeuCubeRegressor
 
 FILTERS = ("l_freq", "h_freq", "notch", "preprocessing")
 _MOST_KEPT = 250_000_000  # numbers: 2 GB
@@ -83,7 +87,7 @@ class LiveDecoder:
 
     def __init__(
         self,
-        model: Any,
+        model: LiveModel,
         ch_names: Sequence[str] | None = None,
         sfreq: float | None = None,
         *,
@@ -105,10 +109,10 @@ class LiveDecoder:
         self._offset, self._length = round(window.tmin * self.sfreq), window.n_times
         shape = (len(self._picks), self._length + math.ceil(history * self.sfreq))
         if math.prod(shape) > _MOST_KEPT:
-            raise ValueError(f"history={history:g} s would hold over {_MOST_KEPT:,} numbers.")
+            raise ValueError(f"A history of {history:g} s would hold over {_MOST_KEPT:,} numbers.")
         self._ring = np.full(shape, np.nan)
         if step is not None and step * self.sfreq < 1 - 1e-9:
-            raise ValueError(f"step={step:g} s is shorter than a sample at {self.sfreq:g} Hz.")
+            raise ValueError(f"A step of {step:g} s is shorter than a sample at {self.sfreq:g} Hz.")
         self._step, self._n_slid = step, 0
         self._waiting: list[tuple[int, int, Any]] = []  # a heap of start, order of arrival, event
         self._arrivals = itertools.count()
@@ -157,7 +161,7 @@ class LiveDecoder:
 
     def learn(self, prediction: Prediction, label: Any) -> None:
         """Teach the model the class of a window that it decoded, through its ``partial_fit``."""
-        if not hasattr(self.model, "partial_fit"):
+        if not isinstance(self.model, NeuCubeClassifier):
             raise TypeError(f"A {type(self.model).__name__} cannot learn trial by trial.")
         start = prediction.sample + self._offset
         if fault := self._fault(start):
@@ -210,32 +214,34 @@ class LiveDecoder:
         return self.scale * self._ring.take(self._columns(start, self._length), axis=1)[np.newaxis]
 
     def _predict(self, X: np.ndarray) -> tuple[Any, dict[Any, float] | None]:
-        if not is_classifier(self.model):
+        if not isinstance(self.model, NeuCubeClassifier):
             return float(self.model.predict(X, self.subject)[0]), None
-        classes, chances = (
+        classes, probabilities = (
             self.model.classes_.tolist(),
             self.model.predict_proba(X, self.subject)[0],
         )
-        return classes[chances.argmax()], dict(zip(classes, chances.tolist(), strict=True))
+        return classes[probabilities.argmax()], dict(
+            zip(classes, probabilities.tolist(), strict=True)
+        )
 
 
 def _warn(message: str) -> None:
     warnings.warn(message, LiveWarning, stacklevel=2)
 
 
-def _rows_of(window: Any, ch_names: Sequence[str] | None) -> tuple[np.ndarray, int]:
+def _rows_of(window: Window, ch_names: Sequence[str] | None) -> tuple[np.ndarray, int]:
     """The row of a chunk for each of the model's channels, and the number of rows."""
     if ch_names is None or not window.named:
         return np.arange(len(window.ch_names)), len(window.ch_names)
     return match_channels(window.ch_names, ch_names), len(ch_names)
 
 
-def reading_of(model: Any) -> dict[str, Any]:
+def reading_of(model: LiveModel) -> dict[str, Any]:
     """The options of `read_trials` with which a model's training data were read, if known."""
-    return getattr(model, "reading_", None) or {}
+    return model.reading_ or {}
 
 
-def check_signal(model: Any, sfreq: float | None, prefiltered: bool) -> None:
+def check_signal(model: LiveModel, sfreq: float | None, prefiltered: bool) -> None:
     """Refuse a signal that lacks the rate or the filters of the model's training data."""
     reading, rate = reading_of(model), model.window_.sfreq
     filters = [f"{name} {reading[name]}" for name in FILTERS if reading.get(name)]
@@ -244,12 +250,12 @@ def check_signal(model: Any, sfreq: float | None, prefiltered: bool) -> None:
             f"The model was trained on filtered data ({', '.join(filters)}), and zero-phase "
             "filters need samples that are yet to come. Train without them: the default encoder "
             "filters each window itself. If the signal is filtered alike at its source, say so "
-            "with prefiltered=True."
+            f"with {option('prefiltered', True)}."
         )
     if sfreq is None and (reading.get("resample") or reading.get("preprocessing")):
         raise ValueError(
             f"The model was trained on data resampled to {rate:g} Hz, and a live signal is not "
-            "resampled. State the signal's rate with sfreq=."
+            f"resampled. State the signal's rate with {option('sfreq')}."
         )
     if sfreq is not None and not math.isclose(sfreq, rate, rel_tol=1e-3):
         raise ValueError(

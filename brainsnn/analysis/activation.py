@@ -8,24 +8,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ..fitted import Model, cube_of, view_of
+from ..rules import Anatomy
 from ..space import Space
-from .models import anatomy_of, cube_of, records
 
 
-def activation(model: Any, X: Any, subjects: Any = None) -> np.ndarray:
+def activation(model: Model, X: Any, subjects: Any = None) -> np.ndarray:
     """The mean firing rate in Hz of each recorded neuron, (n_neurons,).
 
     ``X`` is trials or their `SpikeRecord`; for a cube alone, encoded spikes or their record.
     """
-    counts, seconds = np.zeros(len(cube_of(model).layout_.site_of_neuron)), 0.0
-    for record in records(model, X, subjects, bins=1):
+    counts, seconds = np.zeros(len(cube_of(model).layout_)), 0.0
+    for record in view_of(model).records(X, subjects, bins=1):
         counts += record.counts().sum(axis=0)
         seconds += record.n_trials * record.n_steps * record.dt
     return counts / seconds
 
 
 def activation_by_area(
-    model: Any, X: Any, level: str = "lobe", subjects: Any = None
+    model: Model, X: Any, level: str = "lobe", subjects: Any = None
 ) -> pd.DataFrame:
     """For each area at an atlas ``level``: its "neurons", their mean "rate" in Hz, and the share
     of them that is "active" at all. In a cube with no anatomy, the areas are the channels.
@@ -33,13 +34,13 @@ def activation_by_area(
     rates, site = activation(model, X, subjects), cube_of(model).layout_.site_of_neuron
     areas = {
         area.name: rates[np.isin(site, area.members)]
-        for area in anatomy_of(model).areas(level, reach=None)
+        for area in Anatomy.of(model).areas(level, reach=None)
     }
     rows = [(len(own), own.mean(), np.mean(own > 0)) for own in areas.values()]
     return pd.DataFrame(rows, pd.Index(areas, name="area"), ["neurons", "rate", "active"])
 
 
-def by_place(model: Any, values: ArrayLike) -> tuple[Space, np.ndarray]:
+def by_place(model: Model, values: ArrayLike) -> tuple[Space, np.ndarray]:
     """A cube's distinct places, and the mean there of a value for each recorded neuron or site.
 
     ``values`` may have further axes. ``to_nifti(*by_place(model, values))`` gives an image.

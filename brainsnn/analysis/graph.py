@@ -13,7 +13,7 @@ from scipy import sparse
 from ..cube import BaseCube
 from ..encoding import split_signs
 from ..engine import SpikeRecord
-from .models import anatomy_of, cube_of, encoded, n_relays, records
+from ..fitted import Model, cube_of, view_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,33 +45,34 @@ class CubeGraph:
     spread: float = 0.99
 
 
-def _graph(model: Any, inputs: np.ndarray, recurrent: np.ndarray) -> CubeGraph:
+def _graph(model: Model, inputs: np.ndarray, recurrent: np.ndarray) -> CubeGraph:
     """From a value for each input synapse and each recurrent one."""
     cube = cube_of(model)
-    wiring, layout, relays = cube.blueprint_, cube.layout_, n_relays(cube)
-    n_channels, channel = len(cube.positions_), cube.input_channels
-    node_of_site = np.r_[channel[:relays], n_channels + np.arange(len(layout.sites) - relays)]
+    wiring, layout, place = cube.blueprint_, cube.layout_, cube.input_channels
+    n_places, relays = len(cube.positions_), layout.n_relays
+    # A relay is its input's node, and lends that its position.
+    node_of_site = np.r_[place[:relays], n_places + np.arange(len(layout.sites) - relays)]
+    positions = np.concatenate([cube.positions_, layout.sites.positions[relays:]])
+    positions[place[:relays][::-1]] = layout.sites.positions[:relays][::-1]
+    # The published analyses leave out the twins, which relay the falls.
+    inputs = inputs * ~np.isin(wiring.inputs.pre, np.arange(relays // 2, relays))
     node = node_of_site[layout.site_of_neuron[relays:]]
-    if relays:  # the published analyses leave out the twins
-        inputs = inputs * (wiring.inputs.pre < relays // 2)
-    entries = layout.sites.positions[:n_channels] if relays else cube.positions_
-    positions = np.concatenate([entries, layout.sites.positions[relays:]])
-    senders = np.r_[channel[wiring.inputs.pre], node[wiring.recurrent.pre]]
+    senders = np.r_[place[wiring.inputs.pre], node[wiring.recurrent.pre]]
     receivers = node[np.r_[wiring.inputs.post, wiring.recurrent.post]]
     values = np.concatenate([inputs, recurrent], dtype=float)
     matrix = sparse.csr_array((values, (senders, receivers)), shape=(len(positions),) * 2)
     matrix.eliminate_zeros()
-    spread = CubeGraph.spread if relays else 0.5
-    return CubeGraph(matrix, anatomy_of(model).ch_names, positions, node_of_site, spread)
+    spread = 0.5 if len(layout.drive) == len(layout.sites) else CubeGraph.spread
+    return CubeGraph(matrix, cube.inputs_.places.names, positions, node_of_site, spread)
 
 
-def weight_graph(model: Any) -> CubeGraph:
+def weight_graph(model: Model) -> CubeGraph:
     """The absolute weights of a fitted model or a cube."""
     wiring = cube_of(model).blueprint_
     return _graph(model, np.abs(wiring.inputs.w), np.abs(wiring.recurrent.w))
 
 
-def traffic_graph(model: Any, X: Any, subjects: Any = None) -> CubeGraph:
+def traffic_graph(model: Model, X: Any, subjects: Any = None) -> CubeGraph:
     """The spikes that each synapse carried in these trials, whatever its weight.
 
     Parameters
@@ -83,15 +84,13 @@ def traffic_graph(model: Any, X: Any, subjects: Any = None) -> CubeGraph:
     subjects : optional
         As in ``predict``.
     """
-    cube = cube_of(model)
-    wiring, relays = cube.blueprint_, n_relays(cube)
-    if isinstance(X, SpikeRecord) and not relays:
+    view, cube = view_of(model), cube_of(model)
+    wiring, relays = cube.blueprint_, cube.layout_.n_relays
+    sent = np.sum([record.counts().sum(axis=0) for record in view.records(X, subjects, 1)], 0)
+    if not isinstance(X, SpikeRecord):
+        lines = np.sum([split_signs(s).sum(axis=(0, 2)) for s in view.encoded(X, subjects)], 0)
+    elif len(lines := sent[:relays]) != wiring.inputs.shape[0]:
         raise ValueError("This cube's record lacks the input spikes. Pass the trials instead.")
-    sent = np.sum([record.counts().sum(axis=0) for record in records(model, X, subjects, 1)], 0)
-    if relays:
-        lines = sent[:relays]
-    else:
-        lines = np.sum([split_signs(s).sum(axis=(0, 2)) for s in encoded(model, X, subjects)], 0)
     return _graph(model, lines[wiring.inputs.pre], sent[relays:][wiring.recurrent.pre])
 
 
@@ -104,7 +103,9 @@ def _check_same_wiring(cube: BaseCube, other: BaseCube) -> None:
         )
 
 
-def strongest_synapses(model: Any, n: int = 200, since: Any = None) -> pd.DataFrame:
+def strongest_synapses(
+    model: Model, n: int = 200, since: Model | str | None = None
+) -> pd.DataFrame:
     """The ``n`` recurrent synapses of greatest absolute weight, strongest first, without zeros.
 
     With ``since``, an earlier stage of the model or "initial", the change of weight counts instead.
@@ -119,7 +120,9 @@ def strongest_synapses(model: Any, n: int = 200, since: Any = None) -> pd.DataFr
     cube = cube_of(model)
     synapses = cube.blueprint_.recurrent
     values = synapses.w
-    if isinstance(since, str) and since == "initial":
+    if isinstance(since, str):
+        if since != "initial":
+            raise ValueError(f"since must be an earlier model or 'initial', not {since!r}.")
         values = values - synapses.initial
     elif since is not None:
         _check_same_wiring(cube, cube_of(since))

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import dijkstra
 
+from ..encoding import Places
 from .graph import CubeGraph
-from .models import channel_index
 
 
 def _steps(
@@ -58,7 +58,7 @@ def routes_from(
     """
     if depth < 1:
         raise ValueError(f"depth must be at least 1, not {depth!r}.")
-    start, matrix = channel_index(graph.ch_names, channel), graph.matrix
+    start, matrix = Places(graph.ch_names).index(channel), graph.matrix
     levels = dijkstra(matrix, indices=start, unweighted=True, limit=depth)
     received = matrix.sum(axis=0)
     amounts, senders = (levels == 0).astype(float), np.zeros(len(levels), int)

@@ -3,48 +3,53 @@
 from __future__ import annotations
 
 import zlib
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import BaseEstimator
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
 from .. import engine
-from ..encoding import split_signs
+from ..encoding import Inputs, Places, split_signs
 from ..engine import SpikeRecord
+from ..parts import Part, keys_of
 from ..space import Space, talairach
 from ..space.frames import check_points
 from .brian import runtime_mode
 from .layout import Layout
-from .models import PROJECTIONS, Neuron, Plasticity, as_model, check_values
+from .learning import Learner
+from .models import PROJECTIONS, Neuron, Plasticity, as_model, constants_of
 from .network import Blueprint, Brian2Cube
-from .wiring import Projection, distances, prune_weakest
+from .schedule import Schedule, class_rewards
+from .synapses import Projection, distances, prune_weakest
+from .wiring import Wiring
+
+Rules = str | Plasticity | Sequence[str | Plasticity] | None
+Bins = int | np.ndarray | None
 
 
-class BaseCube(BaseEstimator, ABC):
-    """Base of `Cube` and `BandCube`.
+class BaseCube(Part):
+    """A network of Brian2 neurons. `Cube`, `BandCube` and `NoCube` differ only in their defaults.
 
-    Their input is signed spikes, (n_trials, n_bands · n_channels, n_steps), as encoders give them.
-    The Brian2 source has one line for each rise and then one for each fall. Fitted arrays are
-    replaced and never written to, so a shallow copy is a snapshot.
+    Its input is signed spikes, (n_trials, n_lines, n_steps), as encoders give them. The Brian2
+    source has one line for each rise and then one for each fall. Fitted arrays are replaced and
+    never written to, so a shallow copy is a snapshot.
 
     Attributes
     ----------
-    positions_ : ndarray, shape (n_channels, 3)
-        Where the channels enter, in mm.
-    neurons_ : Space
-        The place of each neuron of the Brian2 group.
+    inputs_ : Inputs
+        What the lines stand for.
     layout_ : Layout
         What the neurons in a record stand for.
     blueprint_ : Blueprint
         The equations, constants and synapses.
+    classes_ : list
+        The classes that a supervised rule has met, in the order of their arrival.
     n_seen_ : int
         The number of trials in the stages that have ended.
     pruning_ : tuple of int
@@ -52,24 +57,40 @@ class BaseCube(BaseEstimator, ABC):
         would set them to.
     """
 
+    saved = keys_of("inputs", "layout", "blueprint", "classes", "n_seen", "pruning", "seed")
+    _shorthands: ClassVar[tuple[str, ...]] = ()  # parameters that stand for the wiring's
+
     space: Space | None
     neuron: str | Neuron
-    plasticity: str | Plasticity | Sequence[str | Plasticity] | None
+    plasticity: Rules
     constants: Mapping[str, Any] | None
     conduction_speed: float | None
     prune: float
     prune_to: str
     replay: bool
     random_state: Any
-    layout_: Layout
-    neurons_: Space
+    wiring: Wiring | None
+    schedule: Schedule | None
+    usual_step: float | None
 
-    @abstractmethod
-    def _wire(self, space: Space, n_bands: int, rng: np.random.Generator) -> list[Projection]:
-        """Set ``neurons_`` and ``layout_``, and return the input and the recurrent synapses."""
+    def resolved_wiring(self) -> Wiring:
+        """The wiring, with those of its parameters that were given to the cube itself."""
+        if not isinstance(wiring := self.part("wiring"), Wiring):
+            raise TypeError(f"wiring must be a brainsnn.cube.Wiring, not {wiring!r}.")
+        given = {name: getattr(self, name) for name in self._shorthands}
+        return clone(wiring).set_params(**{k: v for k, v in given.items() if v is not None})
 
-    def build(self, positions: ArrayLike, sfreq: float, n_bands: int = 1) -> Self:
-        """Wire a new cube for channels at ``positions`` (n, 3), with ``sfreq`` steps a second."""
+    def build(self, positions: Inputs | ArrayLike, sfreq: float, n_bands: int = 1) -> Self:
+        """Wire a new cube.
+
+        Parameters
+        ----------
+        positions : Inputs, or array (n_channels, 3)
+            The input lines; or the places in mm of channels that each have ``n_bands`` lines.
+        sfreq : float
+            Steps per second.
+        n_bands : int
+        """
         if self.prune_to not in ("initial", "zero"):
             raise ValueError(f"prune_to must be 'initial' or 'zero', not {self.prune_to!r}.")
         if not 0 < sfreq < np.inf:
@@ -78,38 +99,34 @@ class BaseCube(BaseEstimator, ABC):
         listed = self.plasticity or ()
         listed = [listed] if isinstance(listed, str | Plasticity) else listed
         rules = tuple(as_model(rule, Plasticity) for rule in listed)
-        constants = self._constants([neuron, *rules], 1 / sfreq)
-        self.positions_ = check_points(positions)
+        dt = 1 / sfreq
+        slowing = dt / self.usual_step if self.usual_step and dt > 1.5 * self.usual_step else 1
+        constants = constants_of(neuron, rules, self.constants or {}, slowing)
+        if not isinstance(positions, Inputs):
+            points = check_points(positions)
+            names = [f"channel {i}" for i in range(len(points))]
+            positions = Inputs.grid(Places(names, points), n_bands)
+        self.inputs_: Inputs = positions
         self.seed_ = int(check_random_state(self.random_state).randint(2**31))
         space = talairach() if self.space is None else self.space
-        inputs, recurrent = self._wire(space, n_bands, np.random.default_rng(self.seed_))
+        circuit = self.resolved_wiring().wire(positions, space, np.random.default_rng(self.seed_))
+        self.layout_: Layout = circuit.layout
+        n_neurons = len(self.layout_) - self.layout_.n_relays
+        shapes = ((2 * len(positions), n_neurons), (n_neurons, n_neurons))
+        if (found := (circuit.inputs.shape, circuit.recurrent.shape)) != shapes:
+            raise ValueError(f"The wiring's synapses must have the shapes {shapes}, not {found}.")
         per_neuron = {
-            name: np.full(len(self.neurons_), float(constants[name]))
+            name: np.full(n_neurons, float(constants[name]))
             for rule in rules
             for name in rule.learned_in_neuron
         }
-        delays = self._delay_steps(recurrent, sfreq)
-        self._set(
-            Blueprint(neuron, rules, constants, 1 / sfreq, inputs, recurrent, per_neuron, delays)
-        )
-        self.__dict__.pop("_learners", None)
+        delays = self._delay_steps(circuit.recurrent, sfreq)
+        self._set(Blueprint(neuron, rules, constants, dt, *circuit[1:], per_neuron, delays))
+        self.__dict__.pop("_learner", None)
+        self.classes_: list[Any] = []
         self.n_seen_ = 0
         self.pruning_ = (0, 0)
         return self
-
-    def _constants(self, models: Sequence[Neuron | Plasticity], dt: float) -> dict[str, Any]:
-        constants = {name: value for model in models for name, value in model.constants.items()}
-        check_values(self.constants or {})
-        wanted = {name for m in models if isinstance(m, Plasticity) for name in m.learned_in_neuron}
-        if unknown := sorted({*(self.constants or {}), *wanted} - set(constants)):
-            raise ValueError(
-                f"The neuron and the rules have no constant {', '.join(unknown)}. "
-                f"They have {', '.join(constants)}."
-            )
-        return self._at_step(constants, dt) | dict(self.constants or {})
-
-    def _at_step(self, constants: dict[str, Any], dt: float) -> dict[str, Any]:
-        return constants
 
     def _delay_steps(self, synapses: Projection, sfreq: float) -> np.ndarray | None:
         if self.conduction_speed is None:
@@ -126,18 +143,35 @@ class BaseCube(BaseEstimator, ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
-        return {k: value for k, value in state.items() if k not in ("_simulator", "_learners")}
+        return {k: value for k, value in state.items() if k not in ("_simulator", "_learner")}
 
     def __copy__(self) -> Self:
         """A snapshot. It shares the compiled simulator until either cube learns."""
         twin = object.__new__(type(self))
-        twin.__dict__.update(self.__dict__, _learners={})
+        twin.__dict__.update(self.__dict__)
+        twin.__dict__.pop("_learner", None)
         return twin
 
     @property
+    def positions_(self) -> np.ndarray:
+        """Where the inputs enter, (n_places, 3) in mm."""
+        return self.inputs_.positions
+
+    @property
+    def neurons_(self) -> Space:
+        """The place of each neuron of the Brian2 group."""
+        return self.layout_.neurons
+
+    @property
+    def n_neurons(self) -> int:
+        """The size of the Brian2 group; 0 if the input is only passed through."""
+        self._check_built()
+        return self.blueprint_.recurrent.shape[0]
+
+    @property
     def input_channels(self) -> np.ndarray:
-        """The channel behind each line of the source."""
-        return np.arange(self.blueprint_.inputs.shape[0]) % len(self.positions_)
+        """The place, among `positions_`, of each line of the source."""
+        return np.tile(self.inputs_.place, 2)
 
     def weights(self, projection: str = "recurrent") -> sparse.csr_array:
         """The weights, "recurrent" (n_neurons, n_neurons) or "inputs" (n_lines, n_neurons)."""
@@ -148,7 +182,8 @@ class BaseCube(BaseEstimator, ABC):
 
     def to_brian2(self, learning: bool = False) -> Brian2Cube:
         """New Brian2 objects, wired and with the present weights; with ``learning``, plastic."""
-        self._check_built()
+        if not self.n_neurons:
+            raise ValueError("This model has no cube.")
         return self.blueprint_.build(learning)
 
     def _check_built(self) -> None:
@@ -156,101 +191,130 @@ class BaseCube(BaseEstimator, ABC):
             raise NotFittedError("This cube is not wired yet. Call build(positions, sfreq) first.")
 
     @cached_property
-    def _simulator(self) -> Any:
+    def _simulator(self) -> engine.Simulator:
         with runtime_mode():  # whatever device the caller has chosen, and one thread at a time
             parts = self.to_brian2()
             return engine.Simulator(parts.network, source=parts.source, record=parts.neurons)
 
     @property
-    def compiled(self) -> bool:
-        """Whether trials run as compiled code, and not on plain Brian2."""
-        return self._simulator.compiled
+    def compiled(self) -> bool | None:
+        """Whether trials run as compiled code, and not on plain Brian2; None with no neurons."""
+        return self._simulator.compiled if self.n_neurons else None
 
-    def _seeds(self, lines: np.ndarray) -> np.ndarray:
-        """A noisy neuron's draws follow from the trial itself, not from its place in the batch."""
+    def seeds(self, lines: np.ndarray) -> np.ndarray:
+        """The seed of each trial of the source's lines, (n_trials,).
+
+        So a noisy neuron's draws follow from the trial itself, not from its place in the batch.
+        """
         return np.array(
             [zlib.crc32(np.packbits(trial).data, self.seed_) for trial in lines], np.int64
         )
 
     def _lines(self, spikes: ArrayLike) -> np.ndarray:
         self._check_built()
-        n_inputs = self.blueprint_.inputs.shape[0] // 2
-        if np.ndim(spikes) != 3 or np.shape(spikes)[1] != n_inputs:
+        if np.ndim(spikes) != 3 or np.shape(spikes)[1] != len(self.inputs_):
             raise ValueError(
-                f"spikes must be (n_trials, {n_inputs}, n_steps), not {np.shape(spikes)}."
+                f"spikes must be (n_trials, {len(self.inputs_)}, n_steps), not {np.shape(spikes)}."
             )
         return split_signs(spikes)
 
-    def _record(self, lines: np.ndarray, record: SpikeRecord) -> SpikeRecord:
-        return record
+    def _kept_bins(self, bins: Bins) -> Bins:
+        """Relays are joined to the record spike by spike."""
+        return None if self.layout_.n_relays else bins
 
-    def run(self, spikes: ArrayLike, n_jobs: int | None = None, bins: Any = None) -> SpikeRecord:
+    def _with_relays(self, lines: np.ndarray, record: SpikeRecord) -> SpikeRecord:
+        if not self.layout_.n_relays:
+            return record
+        n_trials, n_lines, n_steps = lines.shape
+        trial, line, step = np.nonzero(lines)
+        return SpikeRecord.from_events(
+            np.concatenate([trial, record.trial]),
+            np.concatenate([step, record.step]),
+            np.concatenate([line, record.neuron + n_lines]),
+            (n_trials, n_lines + record.n_neurons, n_steps),
+            record.dt,
+        )
+
+    def run(self, spikes: ArrayLike, n_jobs: int | None = None, bins: Bins = None) -> SpikeRecord:
         """The response to each trial, from rest and with fixed weights.
 
         With ``bins``, a number or step edges, the record need keep only counts in those bins.
         """
         lines = self._lines(spikes)
+        if not self.n_neurons:
+            return SpikeRecord.from_dense(lines, self.blueprint_.dt)
         record = self._simulator.run(
-            lines, n_jobs=n_jobs, seed=self._seeds(lines), bins=bins, progress=False
+            lines, n_jobs=n_jobs, seed=self.seeds(lines), bins=self._kept_bins(bins), progress=False
         )
-        return self._record(lines, record)
+        return self._with_relays(lines, record)
 
-    def lessons(self, n_trials: int, n_steps: int) -> np.ndarray:
+    def training_subset(self, n_trials: int, n_steps: int) -> np.ndarray:
         """Which trials of a stage to learn from."""
-        return np.arange(n_trials if self.blueprint_.rules else 0)
+        learns = self.blueprint_.rules and self.n_neurons
+        return self.part("schedule").subset(n_trials, n_steps) if learns else np.arange(0)
 
-    def learn(self, spikes: ArrayLike, y: ArrayLike | None = None, bins: Any = None) -> SpikeRecord:
-        """Present the trials in turn with the rules on, and return the response while learning."""
-        lines, blueprint = self._lines(spikes), self.blueprint_
-        if not blueprint.rules:
+    def learn(
+        self,
+        spikes: ArrayLike,
+        y: ArrayLike | None = None,
+        bins: Bins = None,
+        reward: np.ndarray | None = None,
+    ) -> SpikeRecord:
+        """Present the trials in turn with the rules on, and return the response while learning.
+
+        Parameters
+        ----------
+        spikes : array (n_trials, n_lines, n_steps)
+        y : array (n_trials,), optional
+            The classes, from which a rule that declares ``reward`` gets `class_rewards`.
+        bins : int or array, optional
+            As in `run`.
+        reward : array (n_trials, n_neurons), optional
+            Instead of ``y``, each neuron's reward in each trial, such as a readout's error.
+        """
+        lines = self._lines(spikes)
+        if not (self.blueprint_.rules and self.n_neurons):
             return self.run(spikes, bins=bins)
-        teacher = _teacher_lines(y, lines.shape[2]) if blueprint.needs_labels else lines[:, :0]
-        parts, plastic, simulator = self._learner(teacher.shape[1])
-        # The objects may be left from an earlier call, whose changes were only partly taken over.
-        for name, group in plastic.items():
-            group.variables["w"].set_value(getattr(blueprint, name).w)
-        for name, values in blueprint.per_neuron.items():
-            parts.neurons.variables[name].set_value(values)
-        stimulus = np.concatenate([lines, teacher], axis=1)
-        record = simulator.run(stimulus, seed=self._seeds(lines), bins=bins, progress=False)
+        return self._with_relays(lines, self._learn(lines, y, self._kept_bins(bins), reward))
 
-        def settle(before: np.ndarray, group: Any, name: str) -> np.ndarray:
-            after = np.array(group.variables[name].get_value())
-            if not np.isfinite(after).all():
-                raise ValueError(f"Learning drove {name} to NaN or infinity. Check the rule.")
-            return self._consolidate(before, after, len(lines))
+    def train(
+        self, spikes: ArrayLike, y: ArrayLike | None = None, reward: np.ndarray | None = None
+    ) -> Self:
+        """`learn`, without the cost of a record."""
+        if self.blueprint_.rules and self.n_neurons:
+            self._learn(self._lines(spikes), y, 1, reward)
+        return self
 
-        changes: dict[str, Any] = {}
-        for name, group in plastic.items():
-            synapses = getattr(blueprint, name)
-            changes[name] = synapses.with_weights(settle(synapses.w, group, "w"))
-        per_neuron = {k: settle(old, parts.neurons, k) for k, old in blueprint.per_neuron.items()}
-        self._set(replace(blueprint, per_neuron=per_neuron, **changes))
-        return self._record(lines, record)
+    def _learn(
+        self, lines: np.ndarray, y: ArrayLike | None, bins: Bins, reward: np.ndarray | None
+    ) -> SpikeRecord:
+        if not self.blueprint_.supervised:
+            reward = None
+        elif reward is None:
+            reward = self._class_rewards(y)
+        self.__dict__.pop("_simulator", None)  # it will be out of date, and may be large
+        learner = self.__dict__.setdefault("_learner", Learner())
+        record, learned = learner.run(self.blueprint_, lines, self.seeds(lines), bins, reward)
+        schedule, before = self.part("schedule"), self.blueprint_.learned()
+        kept = {
+            name: schedule.kept(before[name], after, len(lines), self.n_seen_)
+            for name, after in learned.items()
+        }
+        self._set(self.blueprint_.with_learned(kept))
+        return record
 
-    def _learner(self, n_classes: int) -> tuple[Brian2Cube, dict[str, Any], Any]:
-        """The plastic network, its plastic synapses and their simulator, kept for one stage."""
-        held = self.__dict__.setdefault("_learners", {})
-        if n_classes not in held:
-            blueprint = self.blueprint_
-            self.__dict__.pop("_simulator", None)  # it will be out of date, and may be large
-            with runtime_mode():
-                parts = blueprint.build(learning=True, n_classes=n_classes)
-            groups = zip(PROJECTIONS, (parts.input_synapses, parts.synapses), strict=True)
-            plastic = {k: group for k, group in groups if blueprint.rule_for(k) and group.active}
-            carry = [(group, "w") for group in plastic.values()]
-            carry += [(parts.neurons, name) for name in blueprint.per_neuron]
-            simulator = engine.Simulator(parts.network, parts.source, parts.neurons, carry)
-            held[n_classes] = parts, plastic, simulator
-        return held[n_classes]
-
-    def _consolidate(self, before: np.ndarray, after: np.ndarray, n_trials: int) -> np.ndarray:
-        return after
+    def _class_rewards(self, y: ArrayLike | None) -> np.ndarray:
+        if y is None:
+            raise ValueError("A rule that uses `reward` needs the class of each trial.")
+        labels, index = np.unique(np.asarray(y), return_inverse=True)
+        self.classes_ = list(dict.fromkeys([*self.classes_, *labels.tolist()]))
+        numbers = np.array([self.classes_.index(label) for label in labels.tolist()])
+        return class_rewards(numbers, self.n_neurons)[index]
 
     def end_stage(self, n_trials: int = 0) -> Self:
         """Count a stage's trials, and prune the synapses that learn, all together, by ``prune``."""
         self.n_seen_ += n_trials
-        self.__dict__.pop("_learners", None)
+        self.__dict__.pop("_learner", None)
         blueprint = self.blueprint_
         names = [name for name in PROJECTIONS if blueprint.rule_for(name)] or ["recurrent"]
         parts = [getattr(blueprint, name) for name in names]
@@ -260,16 +324,5 @@ class BaseCube(BaseEstimator, ABC):
         self.pruning_ = (int(np.sum(w != floor)), int(np.sum(pruned != floor)))
         if self.prune:
             pieces = np.split(pruned, [len(parts[0])])
-            changes = {k: p.with_weights(w) for k, p, w in zip(names, parts, pieces, strict=False)}
-            self._set(replace(blueprint, **changes))  # type: ignore[arg-type]
+            self._set(blueprint.with_learned(dict(zip(names, pieces, strict=False))))
         return self
-
-
-def _teacher_lines(y: ArrayLike | None, n_steps: int) -> np.ndarray:
-    """One line per class, which spikes in the first step of that class's trials."""
-    if y is None:
-        raise ValueError("A rule that uses `reward` needs the class of each trial.")
-    classes, index = np.unique(np.asarray(y), return_inverse=True)
-    lines = np.zeros((len(index), len(classes), n_steps), bool)
-    lines[np.arange(len(index)), index, 0] = True
-    return lines

@@ -56,9 +56,9 @@ def check_equations(text: str) -> None:
             check_statements(part)
 
 
-def names_in(text: str) -> set[str]:
-    """The names that occur in equation text."""
-    return set(_NAME.findall(_bare(text)))
+def declared_in(text: str) -> set[str]:
+    """The variables that equations declare by lines of the form ``name : unit``."""
+    return {definition.strip() for definition, _ in _DEFINITION.findall(_bare(text))}
 
 
 def _bare(text: str) -> str:

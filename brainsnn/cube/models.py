@@ -11,14 +11,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..state import Saved
 from .brian import brian2
-from .equations import check_equations, check_name, check_statements
+from .equations import check_equations, check_name, check_statements, declared_in
 
 PROJECTIONS = ("inputs", "recurrent")
 
 
 @dataclass(frozen=True)
-class Neuron:
+class Neuron(Saved):
     """A neuron model, in the words of `brian2.NeuronGroup`. Synapses add their weight to ``v``.
 
     Attributes
@@ -31,6 +32,8 @@ class Neuron:
     initial : dict
         The value with which a variable starts each trial, if not 0.
     """
+
+    tag = "neuron"
 
     equations: str
     threshold: str
@@ -50,7 +53,7 @@ class Neuron:
 
 
 @dataclass(frozen=True)
-class Plasticity:
+class Plasticity(Saved):
     """A local learning rule. What it leaves in ``w`` and in ``learned_in_neuron`` is kept.
 
     Attributes
@@ -63,7 +66,7 @@ class Plasticity:
         The synapses that learn, if the rule has ``on_pre`` or ``on_post``.
     neuron, on_spike : str
         Equations and reset statements that are added to the neuron's while it learns. If they
-        declare ``reward``, the cube sets that from the class at the start of each trial.
+        declare ``reward``, the cube sets that at the start of each trial: see `BaseCube.learn`.
     learned_in_neuron : sequence of str
         Constants of the neuron model that ``neuron`` turns into variables, one for each neuron.
     constants : dict
@@ -71,6 +74,8 @@ class Plasticity:
     input_constants : dict
         The constants that are different in the input synapses.
     """
+
+    tag = "plasticity"
 
     synapse: str = ""
     on_pre: str = ""
@@ -94,6 +99,11 @@ class Plasticity:
         check_values(self.constants)
         check_values(self.input_constants)
 
+    @property
+    def supervised(self) -> bool:
+        """Whether the rule declares ``reward``."""
+        return "reward" in declared_in(self.neuron)
+
     def changes(self, projection: str) -> bool:
         """Whether the weights of "inputs" or "recurrent" learn by this rule."""
         return projection in self.acts_on and bool(self.on_pre or self.on_post)
@@ -108,6 +118,24 @@ def check_values(values: Mapping[str, Any]) -> None:
         check_name(name)
         if np.ndim(value) or np.asarray(value).dtype.kind not in "biuf" or np.isnan(float(value)):
             raise ValueError(f"{name} must be one number or Brian2 quantity, not {value!r}.")
+
+
+def constants_of(
+    neuron: Neuron, rules: Sequence[Plasticity], given: Mapping[str, Any], slowing: float
+) -> dict[str, Any]:
+    """The models' constants, with their times stretched by ``slowing``, and then those given."""
+    constants = dict(neuron.constants) | {k: v for rule in rules for k, v in rule.constants.items()}
+    check_values(given)
+    learned = {name for rule in rules for name in rule.learned_in_neuron}
+    if unknown := sorted({*given, *learned} - set(constants)):
+        raise ValueError(
+            f"The neuron and the rules have no constant {', '.join(unknown)}. "
+            f"They have {', '.join(constants)}."
+        )
+    return {
+        name: value * slowing ** value.dim.get_dimension("s") if hasattr(value, "dim") else value
+        for name, value in constants.items()
+    } | dict(given)
 
 
 def _quantity(value: float | str) -> Any:

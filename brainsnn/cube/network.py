@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..state import Saved
 from .brian import brian2
-from .equations import names_in
-from .models import Neuron, Plasticity, check_values
-from .wiring import MAX_SYNAPSES, Projection
+from .models import PROJECTIONS, Neuron, Plasticity, check_values
+from .synapses import MAX_SYNAPSES, Projection
 
 
 class Brian2Cube(NamedTuple):
@@ -25,12 +25,14 @@ class Brian2Cube(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Blueprint:
+class Blueprint(Saved):
     """All that it takes to make a cube's Brian2 objects.
 
     ``per_neuron`` holds the learned values that stand in for constants of the neuron model, and
     ``delay_steps`` the delay of each recurrent synapse.
     """
+
+    tag = "blueprint"
 
     neuron: Neuron
     rules: Sequence[Plasticity]
@@ -54,9 +56,9 @@ class Blueprint:
             raise ValueError(f"A cube's groups may have at most {MAX_SYNAPSES:,} members.")
 
     @property
-    def needs_labels(self) -> bool:
-        """Whether a rule is signed by the class."""
-        return any("reward" in names_in(rule.neuron) for rule in self.rules)
+    def supervised(self) -> bool:
+        """Whether a rule takes a reward."""
+        return any(rule.supervised for rule in self.rules)
 
     def rule_for(self, projection: str) -> Plasticity | None:
         """The rule that changes "inputs" or "recurrent", if any."""
@@ -65,11 +67,29 @@ class Blueprint:
             raise ValueError(f"{len(found)} rules change the {projection} weights; choose one.")
         return found[0] if found else None
 
-    def build(self, learning: bool, n_classes: int = 0) -> Brian2Cube:
-        """Make the objects. For each of ``n_classes``, a further input sets the reward."""
+    def learned(self) -> dict[str, np.ndarray]:
+        """What learning may change: the weights of each projection, and ``per_neuron``."""
+        return {name: getattr(self, name).w for name in PROJECTIONS} | dict(self.per_neuron)
+
+    def with_learned(self, changed: Mapping[str, np.ndarray]) -> Blueprint:
+        """With other values for some of `learned`."""
+        values = self.learned() | dict(changed)
+        return replace(
+            self,
+            inputs=self.inputs.with_weights(values.pop("inputs")),
+            recurrent=self.recurrent.with_weights(values.pop("recurrent")),
+            per_neuron=values,
+        )
+
+    def build(self, learning: bool, n_rewards: int = 0) -> Brian2Cube:
+        """Make the objects.
+
+        The source gets ``n_rewards`` further lines. A spike in one adds its weights in the synapses
+        named "teacher", (n_rewards · n_neurons,), to the neurons' ``reward``.
+        """
         clock = brian2.Clock(self.dt * brian2.second)
         source = brian2.SpikeGeneratorGroup(
-            self.inputs.shape[0] + n_classes, [], [] * brian2.second, clock=clock, name="source"
+            self.inputs.shape[0] + n_rewards, [], [] * brian2.second, clock=clock, name="source"
         )
         neurons = self._neurons(clock, self.rules if learning else ())
         driving = self._synapses("inputs", source, neurons, learning)
@@ -77,8 +97,8 @@ class Blueprint:
         if self.delay_steps is not None and len(self.recurrent):
             recurrent.delay = self.delay_steps * clock.dt
         network = brian2.Network(source, neurons, driving, recurrent)
-        if n_classes:
-            network.add(self._teacher(source, neurons, n_classes))
+        if n_rewards:
+            network.add(self._teacher(source, neurons, n_rewards))
         return Brian2Cube(network, source, neurons, driving, recurrent)
 
     def _neurons(self, clock: Any, rules: Sequence[Plasticity]) -> Any:
@@ -121,13 +141,12 @@ class Blueprint:
             name=projection,
         )
 
-    def _teacher(self, source: Any, neurons: Any, n_classes: int) -> Any:
-        """Neurons are dealt to the classes in turn. Over the classes, rewards sum to 0."""
-        label, post = np.divmod(np.arange(n_classes * len(neurons)), len(neurons))
-        reward = (post % n_classes == label) - 1 / n_classes
+    def _teacher(self, source: Any, neurons: Any, n_rewards: int) -> Any:
+        line, post = np.divmod(np.arange(n_rewards * len(neurons)), len(neurons))
         shape = (len(source), len(neurons))
-        wiring = Projection.of(label + self.inputs.shape[0], post, reward, shape)
-        return _connect(source, neurons, wiring, model="w : 1", on_pre="reward_post += w")
+        wiring = Projection.of(line + self.inputs.shape[0], post, np.zeros(len(post)), shape)
+        model = {"model": "w : 1", "on_pre": "reward_post += w", "name": "teacher"}
+        return _connect(source, neurons, wiring, **model)
 
 
 def _connect(senders: Any, neurons: Any, wiring: Projection, **model: Any) -> Any:

@@ -1,108 +1,141 @@
-"""Who connects to whom, and how strongly. Only near pairs are ever looked at."""
+"""How a cube is connected: the joint, the published wiring, and none at all."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.spatial import KDTree
 
-MAX_SYNAPSES = 100_000_000
+from ..encoding import Inputs
+from ..parts import Part
+from ..space import Space, nearest_neurons
+from .layout import OFF, ON, Layout
+from .synapses import Projection, distances, neighbours, small_world
 
 
-@dataclass(frozen=True, eq=False)
-class Projection:
-    """Synapses from one group to another, sorted by sender and then receiver.
+class Circuit(NamedTuple):
+    """A cube's neurons and synapses.
 
     Attributes
     ----------
-    pre, post : ndarray of int, shape (n_synapses,)
-    w, initial : ndarray, shape (n_synapses,)
-        The present weights, and those before any learning.
-    shape : tuple of int
-        The numbers of senders and of receivers.
+    layout : Layout
+    inputs : Projection
+        From the source, which has a line for each rise and then for each fall, to the neurons of
+        the Brian2 group: (2 · n_lines, n_neurons).
+    recurrent : Projection
+        (n_neurons, n_neurons).
     """
 
-    pre: np.ndarray
-    post: np.ndarray
-    w: np.ndarray
-    initial: np.ndarray
-    shape: tuple[int, int]
-
-    @staticmethod
-    def of(pre: np.ndarray, post: np.ndarray, w: np.ndarray, shape: tuple[int, int]) -> Projection:
-        """New synapses, given in any order."""
-        order = np.argsort(pre.astype(np.int64) * shape[1] + post)
-        w = np.asarray(w[order], float)
-        return Projection(pre[order].astype(np.int32), post[order].astype(np.int32), w, w, shape)
-
-    def __len__(self) -> int:
-        return len(self.w)
-
-    def with_weights(self, w: np.ndarray) -> Projection:
-        """The same synapses with other weights."""
-        return replace(self, w=w)
-
-    def to_sparse(self) -> sparse.csr_array:
-        """The weights as a matrix, (n_senders, n_receivers)."""
-        return sparse.csr_array((self.w.copy(), (self.pre, self.post)), shape=self.shape)
+    layout: Layout
+    inputs: Projection
+    recurrent: Projection
 
 
-def small_world(
-    positions: np.ndarray, radius: float, inhibitory: float, rng: np.random.Generator
-) -> Projection:
-    """One synapse, in a random direction, for each pair of points within ``radius``.
+class Wiring(Part, ABC):
+    """Places neurons and connects them. A subclass needs only `wire`.
 
-    A weight is U(0, 1) · d_min / d, and negative with the probability ``inhibitory``.
+    Attributes
+    ----------
+    electrode_table : {"montage", "thesis"}
+        Where standard electrodes lie: see `space.electrode_positions`.
+    has_neurons : bool
+        False if the input is only passed through.
     """
-    tree = KDTree(positions)
-    radius *= 1 + 1e-9  # so that rounding never decides about lattice points at the very radius
-    sample = positions[:: max(1, len(positions) // 200)]
-    expected = tree.query_ball_point(sample, radius, return_length=True).mean() * len(positions) / 2
-    if expected > MAX_SYNAPSES:
-        raise ValueError(
-            f"A radius of {radius:g} mm gives about {expected:,.0f} synapses; the limit is "
-            f"{MAX_SYNAPSES:,}. Use a smaller radius or a wider spacing."
+
+    electrode_table: ClassVar[str] = "montage"
+    has_neurons: ClassVar[bool] = True
+
+    @abstractmethod
+    def wire(self, inputs: Inputs, space: Space, rng: np.random.Generator) -> Circuit:
+        """The circuit for these inputs, with its neurons at points of ``space``."""
+
+
+class SmallWorld(Wiring):
+    """One neuron at each point of the space, joined to its neighbours (Kasabov 2014).
+
+    Each input line takes over the neuron nearest to it, which relays its rises. A twin in the same
+    place relays its falls, through synapses that start at 0. A record lists the relays, then the
+    twins, then the neurons of the Brian2 group.
+
+    Parameters
+    ----------
+    radius : float
+        Neurons up to this many spacings apart are connected.
+    weight : float
+        The greatest initial weight, between nearest neighbours. Inputs have twice this.
+    inhibitory : float
+        The share of recurrent synapses that start negative.
+    input_share : float
+        The share of its neighbours that an input sends to. Any neuron sends to half.
+    """
+
+    tag = "small world"
+    electrode_table = "thesis"
+
+    def __init__(
+        self,
+        radius: float = 2.5,
+        weight: float = 0.1,
+        inhibitory: float = 0.2,
+        input_share: float = 0.5,
+    ) -> None:
+        self.radius = radius
+        self.weight = weight
+        self.inhibitory = inhibitory
+        self.input_share = input_share
+
+    def wire(self, inputs: Inputs, space: Space, rng: np.random.Generator) -> Circuit:
+        """The circuit for these inputs, with its neurons at points of ``space``."""
+        check_small_world(self.radius, self.inhibitory)
+        relays = nearest_neurons(space, inputs.positions[inputs.place])
+        others = np.setdiff1d(np.arange(len(space)), relays)
+        if not len(others):
+            raise ValueError(f"The {len(relays)} inputs take every neuron. Use a larger space.")
+        layout = Layout.single(
+            space.take(np.concatenate([relays, relays, others])), 2 * len(relays)
         )
-    pairs = tree.query_pairs(radius, output_type="ndarray").astype(np.int32)
-    # The tree's order of pairs is not promised, and a seed must give the same cube everywhere.
-    keys = np.sort(pairs[:, 0].astype(np.int64) * len(positions) + pairs[:, 1])
-    low, high = (part.astype(np.int32) for part in np.divmod(keys, len(positions)))
-    del pairs, keys
-    flipped = rng.random(len(low)) < 0.5
-    pre, post = np.where(flipped, high, low), np.where(flipped, low, high)
-    distance = distances(positions, pre, positions, post)
-    w = rng.random(len(pre)) * distance.min(initial=np.inf) / distance
-    w[rng.random(len(pre)) < inhibitory] *= -1
-    return Projection.of(pre, post, w, (len(positions),) * 2)
+
+        points, sites = space.positions[others], space.positions[relays]
+        reach = self.radius * space.spacing
+        world = small_world(points, reach, self.inhibitory, rng)
+        w = self.weight * world.w
+        pre, post = neighbours(sites, points, reach)
+        reached = rng.random(len(pre)) < self.input_share
+        pre, post = pre[reached], post[reached]
+        nearness = (space.spacing / distances(sites, pre, points, post)).clip(max=1)
+        rises = 2 * self.weight * rng.random(len(pre)) * nearness
+        driving = Projection.of(
+            np.concatenate([pre, pre + len(relays)]),
+            np.tile(post, 2),
+            np.concatenate([rises, np.zeros(len(pre))]),
+            (2 * len(relays), len(others)),
+        )
+        return Circuit(layout, driving, Projection(world.pre, world.post, w, w, world.shape))
 
 
-def distances(
-    senders: np.ndarray, pre: np.ndarray, receivers: np.ndarray, post: np.ndarray
-) -> np.ndarray:
-    """The length of each synapse, worked out axis by axis to spare memory."""
-    return np.sqrt(sum((senders[pre, axis] - receivers[post, axis]) ** 2 for axis in range(3)))
+def check_small_world(radius: float, inhibitory: float) -> None:
+    """Refuse a radius or a share of inhibitory synapses that makes no sense."""
+    if not radius > 0 or not 0 <= inhibitory <= 1:
+        raise ValueError(
+            f"radius must be positive and inhibitory from 0 to 1, not {radius!r} and "
+            f"{inhibitory!r}."
+        )
 
 
-def neighbours(
-    sites: np.ndarray, positions: np.ndarray, radius: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each pair of a site and a position within ``radius`` of it, as two index arrays."""
-    reached = KDTree(positions).query_ball_point(sites, radius * (1 + 1e-9), return_sorted=True)
-    pre = np.repeat(np.arange(len(sites)), [len(found) for found in reached])
-    return pre, np.concatenate(reached).astype(int)
+class PassThrough(Wiring):
+    """No neurons: the record is the input, with rises as ON and falls as OFF."""
 
+    tag = "pass through"
+    has_neurons = False
 
-def prune_weakest(w: np.ndarray, fraction: float, to: np.ndarray | float = 0.0) -> np.ndarray:
-    """Cube pruning: set the weakest ``fraction`` of the positive weights, and of the negative ones.
-
-    They become ``to``: 0 as in the paper, or the initial weights as in the thesis.
-    """
-    if not 0 <= fraction <= 1:
-        raise ValueError(f"The fraction to prune must be from 0 to 1, not {fraction!r}.")
-    weak = np.zeros(len(w), bool)
-    for members in (np.flatnonzero(w > 0), np.flatnonzero(w < 0)):
-        ranked = members[np.argsort(np.abs(w[members]), kind="stable")]
-        weak[ranked[: int(fraction * len(members) + 1e-9)]] = True
-    return np.where(weak, to, w)
+    def wire(self, inputs: Inputs, space: Space, rng: np.random.Generator) -> Circuit:
+        """Relays alone. The space only names their places."""
+        sites = space.take(nearest_neurons(space, inputs.positions, distinct=False))
+        site, band, n_relays = np.tile(inputs.place, 2), np.tile(inputs.band, 2), 2 * len(inputs)
+        polarity = np.repeat([ON, OFF], len(inputs))
+        return Circuit(
+            Layout(sites, site, band, polarity, n_relays, np.eye(len(sites))),
+            Projection.none((n_relays, 0)),
+            Projection.none((0, 0)),
+        )

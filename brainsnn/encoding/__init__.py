@@ -2,7 +2,9 @@
 
 from .algorithms import bsa, moving_window, split_signs, step_forward, tbr
 from .bands import BandEncoder, level_spikes
+from .base import Encoder, Trace, as_encoder
 from .filterbank import FilterBank
+from .inputs import Inputs, Places
 from .signals import BSA, TBR, MovingWindow, SignalEncoder, StepForward
 from .static import PopulationRank, RankOrder
 from .tuning import tune_encoder
@@ -12,13 +14,18 @@ __all__ = [
     "BSA",
     "TBR",
     "BandEncoder",
+    "Encoder",
     "FilterBank",
+    "Inputs",
     "MovingWindow",
+    "Places",
     "PopulationRank",
     "RankOrder",
     "SignalEncoder",
     "StepForward",
+    "Trace",
     "Whitener",
+    "as_encoder",
     "bsa",
     "level_spikes",
     "moving_window",

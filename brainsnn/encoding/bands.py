@@ -8,13 +8,16 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin, clone
+from scipy.special import ndtr
+from sklearn.base import clone
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from ..parts import Composite
+from ..parts import keys_of
 from ..trials import as_trials
+from .base import Encoder, Trace
 from .filterbank import FilterBank
+from .inputs import Inputs, Places, band_name
 from .whitening import Whitener
 
 _SAMPLE_SIZE = 2**24  # values; a larger training set says nothing more about a person's covariance
@@ -26,7 +29,7 @@ def level_spikes(signal: np.ndarray, level: np.ndarray | float) -> np.ndarray:
     return (signal > level).view(np.int8) - (signal < -level).view(np.int8)
 
 
-class BandEncoder(TransformerMixin, Composite):
+class BandEncoder(Encoder):
     """Signed spikes for each band and channel, on a scale that is alike for all people.
 
     Fitting needs no labels. It is a person's alignment: estimators keep one for each person.
@@ -49,6 +52,9 @@ class BandEncoder(TransformerMixin, Composite):
     spread_ : ndarray, shape (n_bands, n_channels, 1)
         The standard deviation in the median trial, after whitening.
     """
+
+    tag = "band encoder"
+    saved = keys_of("filter_bank", "offset", "scale", "matrices", "spread")
 
     def __init__(
         self,
@@ -76,7 +82,7 @@ class BandEncoder(TransformerMixin, Composite):
         """
         check_scalar(self.level, "level", Real, min_val=0, include_boundaries="neither")
         trials = as_trials(X)
-        bank = self.filter_bank_ = clone(self._part("filter_bank")).fit(trials[:1])
+        bank = self.filter_bank_ = clone(self.part("filter_bank")).fit(trials[:1])
         sample = trials.X[:: -(-trials.X.size // _SAMPLE_SIZE)]
         self._fit_scale(sample)
         spectra = np.array([self._spectrum(trial) for trial in sample])
@@ -87,7 +93,7 @@ class BandEncoder(TransformerMixin, Composite):
         powers = np.median(np.square(spectra).sum(axis=1) @ squares.T, axis=0)
         evened = np.sqrt((squares[1:] / powers[1:, None].clip(min=1e-20)).sum(axis=0))
         matrices = [
-            clone(self._part(name)).fit(spectra * gain).matrix_
+            clone(self.part(name)).fit(spectra * gain).matrix_
             for name, gain in (("wave_whitener", bank.gains_[0]), ("rhythm_whitener", evened))
         ]
         self.matrices_ = np.array(matrices, np.float32)
@@ -136,12 +142,28 @@ class BandEncoder(TransformerMixin, Composite):
             out[:] = level_spikes(self.signals(trial), self.level).reshape(-1, n_steps)
         return spikes
 
-    @staticmethod
-    def pooled(encoders: Sequence[BandEncoder]) -> BandEncoder:
+    def inputs(self, channels: Places, n_lines: int) -> Inputs:
+        """The channels, band by band."""
+        return Inputs.grid(channels, self.filter_bank_.bands_)
+
+    def trace(self, trial: np.ndarray, line: int) -> Trace:
+        """One whitened band. A spike stands for the mean of a normal signal beyond the level."""
+        band, channel = divmod(line, len(trial))
+        signal = self.signals(trial)[band, channel]
+        beyond = np.exp(-0.5 * self.level**2) / np.sqrt(2 * np.pi) / ndtr(-self.level)
+        note = f"{band_name(self.filter_bank_.bands_[band])}, whitened"
+        return Trace(signal, beyond * level_spikes(signal, self.level), "standard deviations", note)
+
+    @property
+    def pools_itself(self) -> bool:
+        """An average person follows from the people's own encoders."""
+        return True
+
+    def pooled(self, people: Sequence[Self]) -> Self:
         """The alignment of an average person, for someone who has none of their own."""
-        pooled = copy(encoders[0])
-        if len(encoders) > 1:
+        pooled = copy(people[0])
+        if len(people) > 1:
             for name in ("offset_", "scale_", "spread_"):
-                setattr(pooled, name, np.median([getattr(e, name) for e in encoders], axis=0))
-            pooled.matrices_ = np.mean([encoder.matrices_ for encoder in encoders], axis=0)
+                setattr(pooled, name, np.median([getattr(e, name) for e in people], axis=0))
+            pooled.matrices_ = np.mean([encoder.matrices_ for encoder in people], axis=0)
         return pooled

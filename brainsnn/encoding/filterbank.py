@@ -7,16 +7,17 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.fft import dct, idct
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ..parts import Part, keys_of
 from ..trials import as_trials
 
-_SLOWEST_EEG = 64.0  # Hz; below this sampling rate, the bands of EEG mean nothing
+SLOWEST_EEG = 64.0  # Hz; below this sampling rate, the bands of EEG mean nothing
 _INPUT_BUDGET = 512  # channels times rhythms: few channels leave room for narrow bands
 
 
-class FilterBank(TransformerMixin, BaseEstimator):
+class FilterBank(TransformerMixin, Part):
     """Zero-phase Butterworth bands, applied to each trial alone through its cosine transform.
 
     That transform mirrors a trial at its ends, so they ring little, and it resamples for free.
@@ -45,6 +46,9 @@ class FilterBank(TransformerMixin, BaseEstimator):
         Steps per second, such that a trial is a whole number of steps.
     """
 
+    tag = "filter bank"
+    saved = keys_of("n_times", "bands", "n_steps", "rate", "gains")
+
     def __init__(
         self,
         sfreq: float | None = None,
@@ -67,7 +71,7 @@ class FilterBank(TransformerMixin, BaseEstimator):
         if not sfreq or not 0 < sfreq < np.inf:
             raise ValueError(f"sfreq must be a positive number of samples a second, not {sfreq!r}.")
         duration = self.n_times_ / sfreq
-        if sfreq >= _SLOWEST_EEG:
+        if sfreq >= SLOWEST_EEG:
             self.bands_, rate = self._eeg_bands(n_channels, duration, sfreq), self.rate
         else:
             self.bands_, rate = self._slow_bands(duration, sfreq), 2 * sfreq

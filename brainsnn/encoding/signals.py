@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import warnings
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
+from ..parts import keys_of
 from ..trials import as_trials, check_signals
 from . import algorithms
+from .base import Encoder, Trace
 from .tuning import relative_error
 
 _CROWDED = 0.95  # share of samples with a spike above which little of the signal is left
 
 
-class SignalEncoder(TransformerMixin, BaseEstimator, ABC):
+class SignalEncoder(Encoder):
     """Base of the encoders that have one threshold per channel.
 
     The threshold is learned in `fit`, in proportion to each channel's own variation, so that units
@@ -34,8 +35,15 @@ class SignalEncoder(TransformerMixin, BaseEstimator, ABC):
         The number of channels.
     """
 
+    saved = keys_of("threshold", n_channels="n_features_in_")
+
     factor: float
     threshold: ArrayLike | None
+
+    @property
+    def per_person(self) -> bool:
+        """As published, the thresholds are fitted once."""
+        return False
 
     @abstractmethod
     def _row_thresholds(self, rows: np.ndarray) -> np.ndarray:
@@ -125,12 +133,10 @@ class SignalEncoder(TransformerMixin, BaseEstimator, ABC):
         missed = X - self.inverse_transform(self.transform(X))
         return relative_error(missed.var(axis=2).mean(axis=0), X.var(axis=2).mean(axis=0))
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = False
-        tags.input_tags.three_d_array = True
-        tags.transformer_tags.preserves_dtype = []
-        return tags
+    def trace(self, trial: np.ndarray, line: int) -> Trace:
+        """A channel, and its reconstruction at the same mean."""
+        rebuilt = self.inverse_transform(self.transform(trial[np.newaxis]))[0, line]
+        return Trace(trial[line], rebuilt + np.mean(trial[line] - rebuilt))
 
 
 def _spread(rows: np.ndarray) -> np.ndarray:
@@ -153,6 +159,8 @@ class TBR(SignalEncoder):
     threshold : float or array of shape (n_channels,), optional
         A fixed θ in the unit of the signal, instead.
     """
+
+    tag = "tbr"
 
     def __init__(self, factor: float = 0.5, threshold: ArrayLike | None = None) -> None:
         self.factor = factor
@@ -181,6 +189,8 @@ class StepForward(SignalEncoder):
         A fixed θ in the unit of the signal, instead.
     """
 
+    tag = "step forward"
+
     def __init__(self, factor: float = 0.5, threshold: ArrayLike | None = None) -> None:
         self.factor = factor
         self.threshold = threshold
@@ -204,6 +214,8 @@ class MovingWindow(SignalEncoder):
     threshold : float or array of shape (n_channels,), optional
         A fixed θ in the unit of the signal, instead.
     """
+
+    tag = "moving window"
 
     def __init__(
         self, factor: float = 1.0, window: int = 5, threshold: ArrayLike | None = None
@@ -244,6 +256,8 @@ class BSA(SignalEncoder):
     threshold : float or array of shape (n_channels,), optional
         A fixed θ in the unit of the signal, instead.
     """
+
+    tag = "bsa"
 
     def __init__(
         self,

@@ -6,9 +6,11 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
+
+from ..parts import Part, keys_of
 
 
 def inverse_root(covariance: np.ndarray, ridge: float) -> np.ndarray:
@@ -18,7 +20,7 @@ def inverse_root(covariance: np.ndarray, ridge: float) -> np.ndarray:
     return (vectors / np.sqrt(values)) @ vectors.T if values[0] > 0 else np.eye(len(values))
 
 
-class Whitener(TransformerMixin, BaseEstimator):
+class Whitener(TransformerMixin, Part):
     """Symmetric (ZCA) whitening. It needs no labels, and a few wild trials do not sway it.
 
     Parameters
@@ -32,6 +34,9 @@ class Whitener(TransformerMixin, BaseEstimator):
     ----------
     matrix_ : ndarray, shape (n_channels, n_channels)
     """
+
+    tag = "whitener"
+    saved = keys_of("matrix")
 
     def __init__(self, ridge: float = 0.01) -> None:
         self.ridge = ridge

@@ -4,6 +4,8 @@ from .base import NeuCube
 from .classifier import NeuCubeClassifier
 from .regressor import NeuCubeRegressor
 from .schemes import SCHEMES, with_scheme
+from .storage import load
+from .supervised import SupervisedNeuCube
 from .transformer import NeuCubeTransformer
 
 __all__ = [
@@ -12,5 +14,7 @@ __all__ = [
     "NeuCubeClassifier",
     "NeuCubeRegressor",
     "NeuCubeTransformer",
+    "SupervisedNeuCube",
+    "load",
     "with_scheme",
 ]

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -14,14 +15,19 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from ..cube import BandCube, BaseCube, Brian2Cube, Cube, NoCube
-from ..encoding import TBR, BandEncoder
+from ..cube import BandCube, BaseCube, Brian2Cube, Cube
+from ..encoding import TBR, BandEncoder, Encoder, Places, Trace, as_encoder
 from ..engine import SpikeRecord
-from ..parts import Composite
+from ..fitted import FittedModel
+from ..parts import Part, is_fitted_name, keys_of
+from ..readout import Domain
+from ..scoring import as_ids, by_id
 from ..space import box, place_by_similarity
+from ..state import State
 from ..trials import Trials, as_trials
-from .alignment import Alignment
-from .people import People, as_ids, by_id
+from . import archive
+from .frontend import FrontEnd
+from .people import People
 from .threads import one_blas_thread
 from .window import Window
 
@@ -30,40 +36,13 @@ _LONGEST = 1_000_000  # samples in a trial
 _MOST_CHANNELS = 20_000
 
 
-class NeuCube(Composite):
-    """Base of the estimators: an encoder for each person, and one cube for all.
+class NeuCube(Part):
+    """Base of the estimators: a front end for each person, and one cube for all.
 
-    Parameters
-    ----------
-    ch_names : list of str, optional
-        The channels of an array, or those to take from Epochs or Trials.
-    sfreq : float, optional
-        Samples per second of an array. Epochs and Trials bring their own.
-    positions : dict, array (n_channels, 3), mne.channels.DigMontage or False, optional
-        Places for channels that have no standard name, in Talairach mm. With False, or with no
-        names at all, the cube is a box and channels that behave alike are placed close together.
-    tmin : float, optional
-        The time of the first sample in seconds from the event; by default that of the data, or 0.
-    duration : float, optional
-        Use only the first so many seconds of each trial, cut before any filtering.
-    encoder, cube, readout : estimator, optional
-        By default `BandEncoder`, `BandCube` and a time-resolved deSNN. Their parameters are
-        reached as ``cube__weight``, also while they are left at None.
-    random_state : int, optional
-        Seeds the wiring of a cube that has no seed of its own.
-    n_jobs : int, optional
-        Threads for independent trials. Results do not depend on it.
-
-    Attributes
-    ----------
-    window_ : Window
-        The channels, rate and times that the model expects.
-    reading_ : dict or None
-        The options with which `read_trials` read the first training trials.
-    people_ : People
-    cube_ : BandCube, Cube or NoCube
-    readout_ : Readout
+    `NeuCubeClassifier` describes the parameters and attributes.
     """
+
+    saved = keys_of("window", "reading", "people", "n_steps", "cube", n_channels="n_features_in_")
 
     def __init__(
         self,
@@ -114,23 +93,39 @@ class NeuCube(Composite):
         tags.input_tags.three_d_array = True
         return tags
 
+    def _snapshot(self) -> Self:
+        """A copy that learning in either leaves the other alone. It shares all arrays."""
+        twin = copy(self)
+        for name, value in vars(self).items():
+            if is_fitted_name(name) and isinstance(value, Part):
+                setattr(twin, name, copy(value))
+        return twin
+
     @contextmanager
-    def _draft(self, afresh: bool = False) -> Iterator[Self]:
+    def _working_copy(self, afresh: bool = False) -> Iterator[Self]:
         """A copy to work on, which becomes this model only if the block ends well."""
-        draft = copy(self)
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            if afresh:
-                delattr(draft, name)
-            elif name in ("cube_", "readout_"):
-                setattr(draft, name, copy(getattr(self, name)))
+        draft = self._snapshot()
+        for name in filter(is_fitted_name, vars(self)) if afresh else ():
+            delattr(draft, name)
         with one_blas_thread():
             yield draft
         # A new dict, since CPython 3.13.0 collects what is held by one that two objects share.
         self.__dict__ = dict(vars(draft).items())
 
-    def _begin(self, X: Any, ids: Any, separate: bool) -> tuple[Trials, np.ndarray]:
-        """Set up everything that the first stage fixes. Returns its trials and their alignments."""
-        given = as_trials(X)
+    def _new_cube(self) -> BaseCube:
+        if not isinstance(cube := self.part("cube"), BaseCube):
+            raise TypeError(f"cube must be a BandCube, a Cube or NoCube, not {cube!r}.")
+        return clone(cube)
+
+    def channels(self, X: Any) -> Places:
+        """The channels that `fit` would take from these trials, and where it would place them."""
+        trials = as_trials(X)
+        window = Window.of(trials, self.ch_names, self.sfreq, self.tmin, self.duration)
+        table = self._new_cube().resolved_wiring().electrode_table
+        return Places(window.ch_names, window.positions(self.positions, trials, table))
+
+    def _begin(self, given: Trials, ids: list, separate: bool) -> tuple[Trials, np.ndarray]:
+        """Set up everything that the first stage fixes. Returns its trials and their domains."""
         self.window_ = Window.of(given, self.ch_names, self.sfreq, self.tmin, self.duration)
         self.reading_ = given.reading
         trials = self.window_.conform(given)
@@ -140,75 +135,78 @@ class NeuCube(Composite):
                 f"A trial may have {_MOST_CHANNELS:,} channels and {_LONGEST:,} samples, but X has "
                 f"shape {trials.shape}. X must be (n_trials, n_channels, n_times)."
             )
-        cube = clone(self._part("cube"))
-        if not isinstance(cube, BaseCube | NoCube):
-            raise TypeError(f"cube must be a BandCube, a Cube or NoCube, not {cube!r}.")
-        table = "thesis" if isinstance(cube, Cube) else "montage"
-        positions = self.window_.positions(self.positions, given, table)
-        self.people_ = People(separate=separate and isinstance(self._part("encoder"), BandEncoder))
-        alignments = self._enrol(trials, ids)
+        channels, encoder = self.channels(given), as_encoder(self.part("encoder"))
+        self.people_ = People(separate=separate and encoder.per_person)
+        if self.people_.separate and not encoder.pools_itself and len(set(ids)) > 1:
+            self.people_ = replace(self.people_, everyone=FrontEnd.fit(encoder, trials))
+        domains = self._align(encoder, trials, ids)
+        self.cube_ = self._wired_cube(channels, trials, domains)
+        return trials, domains
 
-        rng = check_random_state(self.random_state)
-        if getattr(cube, "random_state", 0) is None:
+    def _wired_cube(self, channels: Places, trials: Trials, domains: np.ndarray) -> BaseCube:
+        cube, rng = self._new_cube(), check_random_state(self.random_state)
+        if cube.random_state is None:
             cube.set_params(random_state=int(rng.randint(2**31)))
-        sample = np.arange(0, len(trials), -(-len(trials) // 64)) if positions is None else [0]
-        spikes = self._encode(trials, alignments, np.array(sample))
-        if positions is None:
-            side = max(10, int(np.ceil(np.cbrt(2 * spikes.shape[1]))))
-            space = cube.space or box((side,) * 3)
-            cube.set_params(space=space)
-            positions = place_by_similarity(space, spikes[:, : self.n_features_in_], rng)
-        self.n_steps_ = spikes.shape[2]
-        rate = self.window_.sfreq * self.n_steps_ / n_times
-        self.cube_ = cube.build(positions, rate, spikes.shape[1] // self.n_features_in_)
-        return trials, alignments
+        _, n_lines, self.n_steps_ = _checked(self._encode(trials, domains, np.arange(1))).shape
+        inputs = self._encoder.inputs(channels, n_lines)
+        if inputs.places.positions is None:
+            side = max(10, int(np.ceil(np.cbrt(2 * n_lines))))
+            cube.set_params(space=(space := cube.space or box((side,) * 3)))
+            sample = self._encode(trials, domains, np.arange(0, len(trials), -(-len(trials) // 64)))
+            inputs = inputs.placed(place_by_similarity(space, sample[:, inputs.band == 0], rng))
+        return cube.build(inputs, self.window_.sfreq * self.n_steps_ / self.window_.n_times)
 
-    def _align(self, trials: Trials, which: Any = slice(None)) -> Alignment:
-        return Alignment.fit(self._part("encoder"), _take(trials, which))
+    @property
+    def _encoder(self) -> Encoder:
+        """The first one fitted. Later people get its settings, whatever the defaults are then."""
+        return self.people_.alignments[0].front_end.encoder
 
-    def _enrol(self, trials: Trials, ids: list[str | None]) -> np.ndarray:
-        alignments = np.empty(len(trials), int)
-        groups = by_id(ids) if self.people_.separate else {None: slice(None)}
+    def _align(self, encoder: Encoder, trials: Trials, ids: list[str | None]) -> np.ndarray:
+        """Fit a front end for each new person. Returns each trial's domain."""
+        domains = np.empty(len(trials), int)
+        groups = by_id(ids) if self.people_.separate else {None: np.arange(len(trials))}
         for subject, own in groups.items():
-            fit = partial(self._align, trials, own)
-            self.people_, alignments[own] = self.people_.enrol(subject, fit)
-        return alignments
+            fit = partial(FrontEnd.fit, encoder, trials if len(own) == len(trials) else trials[own])
+            self.people_, domains[own] = self.people_.with_labelled(subject, fit)
+        return domains
 
-    def _encode(self, trials: Trials, alignments: np.ndarray, which: np.ndarray) -> np.ndarray:
-        """The spikes of the trials ``which``, each by the encoder of its alignment."""
-        runs = np.split(which, np.flatnonzero(np.diff(alignments[which])) + 1)
+    def _encode(self, trials: Trials, domains: np.ndarray, which: np.ndarray) -> np.ndarray:
+        """The spikes of the trials ``which``, each by the front end of its domain."""
+        runs = np.split(which, np.flatnonzero(np.diff(domains[which])) + 1)
         known = self.people_.alignments
-        return np.concatenate([known[alignments[r[0]]].encode(trials.X[r]) for r in runs])
+        return np.concatenate([known[domains[r[0]]].front_end.encode(trials.X[r]) for r in runs])
 
     def _chunks(self, which: np.ndarray) -> list[np.ndarray]:
         size = max(2, _CHUNK_STEPS // self.n_steps_ // 8 * 8)
         return np.split(which, np.arange(size, len(which), size))
 
-    def _teach_cube(self, trials: Trials, alignments: np.ndarray, y: Any) -> None:
-        lessons = self.cube_.lessons(len(trials), self.n_steps_)
-        for chunk in self._chunks(lessons) if len(lessons) else ():
-            spikes = self._encode(trials, alignments, chunk)
-            self.cube_.learn(spikes, None if y is None else y[chunk], bins=1)
+    def _train_cube(self, trials: Trials, domains: np.ndarray, y: np.ndarray | None) -> None:
+        subset = self.cube_.training_subset(len(trials), self.n_steps_)
+        for chunk in self._chunks(subset) if len(subset) else ():
+            self.cube_.train(self._encode(trials, domains, chunk), None if y is None else y[chunk])
         self.cube_.end_stage(len(trials))
 
     def _each_person(
-        self, X: Any, subjects: Any, respond: Callable[[Any, Iterator[np.ndarray]], Any]
+        self, X: Any, subjects: Any, respond: Callable[[Domain, Iterator[np.ndarray]], Any]
     ) -> tuple[list[Any], np.ndarray]:
-        """``respond(viewpoint, chunks of spikes)`` for each person, and what restores the order."""
+        """``respond(domain, chunks of spikes)`` for each person, and what restores the order."""
         check_is_fitted(self)
         trials = self.window_.conform(X)
         groups = by_id(as_ids(subjects, len(trials)))
-        viewpoints = [self.people_.viewpoint(subject) for subject in groups]
+        domains = [self.people_.domain(subject) for subject in groups]
         results = []
-        for viewpoint, own in zip(viewpoints, groups.values(), strict=True):
-            alignment = self.people_.alignment(viewpoint)
-            spikes = (alignment.encode(trials.X[chunk]) for chunk in self._chunks(own))
+        for domain, own in zip(domains, groups.values(), strict=True):
+            front_end = self.people_.front_end(domain)
+            spikes = (front_end.encode(trials.X[chunk]) for chunk in self._chunks(own))
             with one_blas_thread():
-                results.append(respond(viewpoint, spikes))
+                results.append(respond(domain, spikes))
         return results, np.argsort(np.concatenate(list(groups.values())))
 
     def encode(self, X: Any, subjects: Any = None) -> np.ndarray:
-        """The signed spikes that enter the cube, (n_trials, n_bands · n_channels, n_steps)."""
+        """The signed spikes that enter the cube, (n_trials, n_lines, n_steps).
+
+        ``cube_.inputs_`` tells what each line stands for.
+        """
         parts, order = self._each_person(
             X, subjects, lambda _, chunks: np.concatenate(list(chunks))
         )
@@ -223,27 +221,44 @@ class NeuCube(Composite):
         parts, order = self._each_person(X, subjects, respond)
         return SpikeRecord.concatenate(parts)[order]
 
+    def _trace(self, trial: Any, line: int, subject: Any) -> Trace:
+        front_end = self.people_.front_end(self.people_.domain(as_ids(subject, 1)[0]))
+        return front_end.trace(self.window_.conform(trial).X[0], line)
+
+    def frozen(self) -> FittedModel:
+        """The model as it is now, for analyses and figures."""
+        check_is_fitted(self)
+        frozen = self._snapshot()
+        return FittedModel(frozen.cube_, self.window_.tmin, frozen.encode, frozen._trace)
+
     def to_brian2(self, learning: bool = False) -> Brian2Cube:
         """The cube as new Brian2 objects, wired and with its present weights."""
         check_is_fitted(self)
-        if not isinstance(self.cube_, BaseCube):
-            raise ValueError("This model has no cube.")
         return self.cube_.to_brian2(learning)
 
     @property
     def bands_(self) -> np.ndarray | None:
         """The edges in Hz of the encoder's bands, (n_bands, 2); None if it has none."""
-        encoder = self.people_.encoders[0]
-        return encoder.filter_bank_.bands_ if isinstance(encoder, BandEncoder) else None
+        return self.cube_.inputs_.bands
+
+    def to_state(self) -> State:
+        """As for any part, with an MNE montage replaced by where it put the channels."""
+        state = super().to_state()
+        if hasattr(self.positions, "get_positions"):
+            state["parameters"]["positions"] = self.cube_.inputs_.channels.positions
+        return state
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = True) -> None:
         """Write the model to one file, completely or not at all. `brainsnn.load` reads it."""
-        from .storage import save
+        check_is_fitted(self)
+        archive.write(self, path, overwrite)
 
-        save(self, path, overwrite)
 
-
-def _take(trials: Trials, which: Any) -> Trials:
-    """Like indexing, but without a copy if that would be all trials."""
-    whole = isinstance(which, slice) or len(which) == len(trials)
-    return trials if whole else trials[which]
+def _checked(spikes: np.ndarray) -> np.ndarray:
+    if np.ndim(spikes) != 3 or not np.isin(spikes, (-1, 0, 1)).all():
+        raise ValueError(
+            "An encoder must give spikes of +1, 0 and −1 in the shape (n_trials, n_lines, "
+            "n_steps), "
+            f"but this one gives {np.asarray(spikes).dtype} values in the shape {np.shape(spikes)}."
+        )
+    return spikes

@@ -1,141 +1,111 @@
-"""Who a model knows, and the alignment of each."""
+"""Whom a model knows, and the front end of each."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
-import numpy as np
-
-from ..readout import POOLED, Viewpoint
+from ..readout import POOLED, Domain
+from ..state import Saved
 from ..trials import list_names
-from .alignment import Alignment
-
-
-def as_ids(subjects: Any, n_trials: int) -> list[str | None]:
-    """One id per trial, from that, from one for all, or from None. 7 and "7" are one person."""
-    if np.ndim(subjects) == 0:
-        subjects = [subjects] * n_trials
-    elif np.shape(subjects) != (n_trials,):
-        raise ValueError(
-            f"subjects must hold one id for each of the {n_trials} trials, but has shape "
-            f"{np.shape(subjects)}."
-        )
-    return [_as_id(subject) for subject in subjects]
-
-
-def _as_id(subject: Any) -> str | None:
-    if isinstance(subject, float | np.floating):
-        if np.isnan(subject):
-            raise ValueError("subjects holds NaN. Give each trial the id of its person.")
-        return str(float(subject)).removesuffix(".0")
-    return None if subject is None else str(subject)
-
-
-def by_id(ids: list[str | None]) -> dict[str | None, np.ndarray]:
-    """The trials of each id."""
-    trials: dict[str | None, list[int]] = {}
-    for trial, subject in enumerate(ids):
-        trials.setdefault(subject, []).append(trial)
-    return {subject: np.array(own) for subject, own in trials.items()}
+from .frontend import FrontEnd
 
 
 @dataclass(frozen=True, eq=False)
-class People:
-    """A list of alignments, each for one person or day.
+class Alignment(Saved):
+    """One person on one day: their front end, their id if any, and whether they gave labels."""
+
+    tag = "alignment"
+
+    front_end: FrontEnd
+    subject: str | None
+    labelled: bool
+
+
+@dataclass(frozen=True, eq=False)
+class People(Saved):
+    """The alignments of a model. An alignment's place in the list is its `Domain` in the readout.
+
+    A call with an id uses that person's latest alignment. A call with none uses the latest `adapt`,
+    else the alignment of the trials that were learned without an id, else that of everyone pooled.
 
     Attributes
     ----------
     alignments : tuple of Alignment
-    owners : tuple of str or None
-        The id of each alignment. A person's latest alignment is the one in use.
-    labelled : tuple of bool
-        Whether labelled trials came with it.
     separate : bool
         If False, everyone shares the first alignment.
-    adapted : int or None
-        The alignment of the latest `adapt`.
-    unnamed : int or None
-        The alignment under which trials without an id were learned before any `adapt`.
+    adapted, anonymous : int or None
+        The alignment of the latest `adapt`, and that of trials without an id.
+    everyone : FrontEnd or None
+        Fitted on all trials of the first stage, for an encoder that does not pool itself.
     """
 
+    tag = "people"
+
     alignments: tuple[Alignment, ...] = ()
-    owners: tuple[str | None, ...] = ()
-    labelled: tuple[bool, ...] = ()
     separate: bool = True
     adapted: int | None = None
-    unnamed: int | None = None
+    anonymous: int | None = None
+    everyone: FrontEnd | None = None
 
     @property
     def ids(self) -> list[str]:
         """The people known by name."""
-        return list(dict.fromkeys(owner for owner in self.owners if owner is not None))
+        return list(dict.fromkeys(a.subject for a in self.alignments if a.subject is not None))
 
-    @property
-    def encoders(self) -> list[Any]:
-        """The fitted encoder of each alignment."""
-        return [alignment.encoder for alignment in self.alignments]
+    def _owned_by(self, subject: str | None) -> tuple[int, ...]:
+        return tuple(i for i, own in enumerate(self.alignments) if own.subject == subject)
 
-    def encoder(self, viewpoint: Viewpoint) -> Any:
-        """The fitted encoder of a viewpoint."""
-        return self.alignment(viewpoint).encoder
+    def _labelled(self) -> list[int]:
+        return [i for i, alignment in enumerate(self.alignments) if alignment.labelled]
 
-    def _alignments_of(self, subject: str) -> tuple[int, ...]:
-        return tuple(i for i, owner in enumerate(self.owners) if owner == subject)
+    def _with(self, index: int, alignment: Alignment) -> People:
+        before, after = self.alignments[:index], self.alignments[index + 1 :]
+        return replace(self, alignments=(*before, alignment, *after))
 
-    def _with(self, index: int, alignment: Alignment, owner: str | None, labelled: bool) -> People:
-        def put(items: tuple, item: Any) -> tuple:
-            return (*items[:index], item, *items[index + 1 :])
-
-        return replace(
-            self,
-            alignments=put(self.alignments, alignment),
-            owners=put(self.owners, owner),
-            labelled=put(self.labelled, labelled),
-        )
-
-    def viewpoint(self, subject: str | None) -> Viewpoint:
+    def domain(self, subject: str | None) -> Domain:
         """Whose baseline and whose own trials apply to a call with this id, or with none."""
         if not self.separate:
-            return Viewpoint(0, (0,))
+            return Domain(0, (0,))
         if subject is None:
-            index = self.unnamed if self.adapted is None else self.adapted
+            index = self.anonymous if self.adapted is None else self.adapted
             if index is None:
                 return POOLED
-            if (subject := self.owners[index]) is None:
-                return Viewpoint(index, (index,))
-        if not (own := self._alignments_of(subject)):
+            if (subject := self.alignments[index].subject) is None:
+                return Domain(index, (index,))
+        if not (own := self._owned_by(subject)):
             raise ValueError(
                 f"The model does not know the subject {subject!r}. It knows "
                 f"{list_names(self.ids)}. Call adapt(X, subject={subject!r}) with some of their "
                 "trials first, or give no id."
             )
-        return Viewpoint(own[-1], own)
+        return Domain(own[-1], own)
 
-    def alignment(self, viewpoint: Viewpoint) -> Alignment:
-        """The alignment of a viewpoint."""
-        if viewpoint.alignment is not None:
-            return self.alignments[viewpoint.alignment]
-        pairs = zip(self.alignments, self.labelled, strict=True)
-        return Alignment.pooled([alignment for alignment, labelled in pairs if labelled])
+    def front_end(self, domain: Domain) -> FrontEnd:
+        """The front end of a domain, or that of everyone who gave labels."""
+        if domain.index is not None:
+            return self.alignments[domain.index].front_end
+        people = [self.alignments[index].front_end for index in self._labelled()]
+        return (self.everyone or people[0]).pooled(people)
 
-    def enrol(self, subject: str | None, fit: Callable[[], Alignment]) -> tuple[People, int]:
-        """The alignment under which to learn a person's labelled trials; a new one if need be."""
+    def with_labelled(self, subject: str | None, fit: Callable[[], FrontEnd]) -> tuple[People, int]:
+        """With a person who gives labels, and the alignment to learn them under."""
         new = len(self.alignments)
-        if not new or (self.separate and subject is not None and subject not in self.owners):
-            grown = self._with(new, fit(), subject if self.separate else None, True)
-            return replace(grown, unnamed=new if subject is None else self.unnamed), new
-        index = self.viewpoint(subject).alignment
-        if index is None and self.labelled.count(True) == 1:
-            index = self.labelled.index(True)
+        if not new or (self.separate and subject is not None and not self._owned_by(subject)):
+            grown = self._with(new, Alignment(fit(), subject if self.separate else None, True))
+            return replace(grown, anonymous=new if subject is None else self.anonymous), new
+        index = self.domain(subject).index
+        if index is None and len(self._labelled()) == 1:
+            index = self._labelled()[0]
         if index is None:
-            return replace(self._with(new, self.alignment(POOLED), None, True), unnamed=new), new
-        return self._with(index, self.alignments[index], self.owners[index], True), index
+            grown = self._with(new, Alignment(self.front_end(POOLED), None, True))
+            return replace(grown, anonymous=new), new
+        return self._with(index, replace(self.alignments[index], labelled=True)), index
 
-    def adapt(self, subject: str | None, alignment: Alignment) -> tuple[People, int]:
-        """With a new alignment, which replaces that id's last if no labels came with it."""
-        index = max((i for i, owner in enumerate(self.owners) if owner == subject), default=None)
-        if index is None or self.labelled[index]:
+    def with_adapted(self, subject: str | None, front_end: FrontEnd) -> tuple[People, int]:
+        """With a new alignment, which replaces that id's last if no labels came with that."""
+        index = max(self._owned_by(subject), default=None)
+        if index is None or self.alignments[index].labelled:
             index = len(self.alignments)
-        return replace(self._with(index, alignment, subject, False), adapted=index), index
+        grown = self._with(index, Alignment(front_end, subject, False))
+        return replace(grown, adapted=index), index

@@ -9,15 +9,17 @@ from sklearn.base import RegressorMixin
 
 from ..cube import BandCube
 from ..readout import DeSNNRegressor, TimeResolvedRegressor, ValueReadout
-from .base import NeuCube
-from .decoder import Decoder
+from .supervised import SupervisedNeuCube
 
 
-class NeuCubeRegressor(RegressorMixin, Decoder):
-    __doc__ = (
-        "Predict a number for each trial with a brain-shaped spiking network.\n"
-        + str(NeuCube.__doc__).partition("\n")[2]
-    )
+class NeuCubeRegressor(RegressorMixin, SupervisedNeuCube):
+    """Predict a number for each trial with a brain-shaped spiking network.
+
+    Its parameters and attributes are those of `NeuCubeClassifier`, but for ``classes_``. The
+    default cube is ``BandCube(direct=True)``, and the default readout `TimeResolvedRegressor`.
+    """
+
+    tag = "regressor"
 
     _readout_kind = ValueReadout
 
@@ -31,7 +33,8 @@ class NeuCubeRegressor(RegressorMixin, Decoder):
     def _classic_parts(cls) -> dict[str, Any]:
         return super()._classic_parts() | {"readout": DeSNNRegressor()}
 
-    def _check_targets(self, y: np.ndarray) -> np.ndarray:
+    def check_targets(self, y: np.ndarray) -> np.ndarray:
+        """The targets as floats, or an error that says what is wrong with them."""
         try:
             values = y.astype(float)
         except (TypeError, ValueError) as error:
@@ -45,10 +48,10 @@ class NeuCubeRegressor(RegressorMixin, Decoder):
     def fit(self, X: Any, y: Any = None, subjects: Any = None) -> Self:
         """Learn from scratch, as `NeuCubeClassifier.fit` does."""
         trials, y, ids = self._labelled(X, y, subjects)
-        with self._draft(afresh=True) as draft:
+        with self._working_copy(afresh=True) as draft:
             draft._learn_stage(trials, y, ids)
         return self
 
     def predict(self, X: Any, subjects: Any = None) -> np.ndarray:
         """The value for each trial; ``subjects`` as in `NeuCubeClassifier.predict_proba`."""
-        return self._recall(X, subjects)
+        return self._predict(X, subjects)

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from sklearn.base import clone
 
-from ..cube import BandCube, Cube, NoCube
-from ..readout import DeSNN, TimeResolvedDeSNN
+from ..cube import NoCube
 from .classifier import NeuCubeClassifier
 
 SCHEMES = ("Baseline", "ImSNN", "TrSNN", "TrSNN-CP", "TrSNN-CP-NG", "TrSNN-OP", "TrSNN-OP-NG")
@@ -31,17 +28,15 @@ def with_scheme(model: NeuCubeClassifier, scheme: str, across: str = "task") -> 
     if across not in CUBE_PRUNING:
         raise ValueError(f"across must be 'task' or 'person', not {across!r}.")
     model = clone(model)
-    cube, readout = model._part("cube"), model._part("readout")
-    params: dict[str, Any] = {"readout__prune": OUTPUT_PRUNING * ("OP" in steps)}
-    if isinstance(readout, DeSNN):
-        params["readout__similarity"] = SIMILARITY[across] * ("NG" in steps)
-    else:
-        usual = readout.per_class or TimeResolvedDeSNN().per_class
-        params["readout__per_class"] = usual if "NG" in steps else None
+    cube, readout = model.part("cube"), model.part("readout")
+    own = readout.aggregation(SIMILARITY[across] * ("NG" in steps))
+    own["prune"] = OUTPUT_PRUNING * ("OP" in steps)
+    model.set_params(**{f"readout__{key}": value for key, value in own.items()})
     if name == "IMSNN":
-        return model.set_params(cube=NoCube(cube.space), **params)
-    if not isinstance(cube, Cube | BandCube):
+        return model.set_params(cube=NoCube(cube.space))
+    if not cube.resolved_wiring().has_neurons:
         raise ValueError(f"{scheme} needs a model with a cube.")
-    # The default decoder always replays: its readout must see the thresholds that it will meet.
-    params["cube__replay"] = name == "BASELINE" or isinstance(cube, BandCube)
-    return model.set_params(cube__prune=CUBE_PRUNING[across] * ("CP" in steps), **params)
+    # A schedule that keeps only part of a change must replay, or the readout would learn from
+    # responses that it never meets again.
+    replay = name == "BASELINE" or cube.part("schedule").stage_weight is not None
+    return model.set_params(cube__prune=CUBE_PRUNING[across] * ("CP" in steps), cube__replay=replay)

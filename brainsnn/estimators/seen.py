@@ -3,31 +3,41 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-_BITS = 2**18
+from ..scoring import Footprint
+from ..state import Saved
+from ..trials import Trials
 
 
 @dataclass(frozen=True, eq=False)
-class Seen:
-    """A Bloom filter of fixed size. It misses no trial, and seldom takes a new one for old."""
+class Seen(Saved):
+    """The trials that a model has learned.
 
-    bits: np.ndarray = field(default_factory=lambda: np.zeros(_BITS // 8, np.uint8))
+    Attributes
+    ----------
+    footprint : Footprint
+    bloom : ndarray of uint8, or None
+        All that a file of format 1 holds of its trials: a Bloom filter of their rises and falls.
+    """
 
-    def add(self, X: np.ndarray) -> Seen:
-        """With these trials, (n_trials, n_channels, n_times)."""
-        bits = np.unpackbits(self.bits)
-        bits[_places(X)] = 1
-        return Seen(np.packbits(bits))
+    tag = "seen"
+
+    footprint: Footprint = field(default_factory=Footprint)
+    bloom: np.ndarray | None = None
+
+    def add(self, trials: Trials) -> Seen:
+        """With these trials."""
+        return replace(self, footprint=self.footprint.add(trials))
 
     def contains(self, X: np.ndarray) -> np.ndarray:
-        """Whether each trial was added, in whatever unit."""
-        return np.unpackbits(self.bits)[_places(X)].all(axis=1)
-
-
-def _places(X: np.ndarray) -> np.ndarray:
-    shapes = (np.packbits(trial[:, 1:] > trial[:, :-1]).tobytes() for trial in X)
-    digests = b"".join(hashlib.sha256(shape).digest()[:16] for shape in shapes)
-    return np.frombuffer(digests, "<u4").reshape(len(X), 4) % _BITS
+        """Whether each trial (n_channels, n_times) shares samples with one that was added."""
+        found = self.footprint.overlaps(X)
+        if self.bloom is None:
+            return found
+        shapes = (np.packbits(trial[:, 1:] > trial[:, :-1]).tobytes() for trial in X)
+        digests = b"".join(hashlib.sha256(shape).digest()[:16] for shape in shapes)
+        bits = np.unpackbits(self.bloom)
+        return found | bits[np.frombuffer(digests, "<u4").reshape(len(X), 4) % len(bits)].all(1)

@@ -6,6 +6,7 @@ also rounds alike on any number of cores.
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,6 +17,11 @@ from threadpoolctl import ThreadpoolController
 _lock = threading.Lock()
 _limit = ExitStack()
 _n_working = 0
+
+if hasattr(os, "register_at_fork"):  # a child must not inherit the lock while it is held
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
 
 
 @cache

@@ -9,9 +9,9 @@ import numpy as np
 from sklearn.base import TransformerMixin
 
 from ..readout import spike_features
+from ..scoring import as_ids
 from ..trials import as_trials
 from .base import NeuCube
-from .people import as_ids
 
 
 class NeuCubeTransformer(TransformerMixin, NeuCube):
@@ -23,6 +23,8 @@ class NeuCubeTransformer(TransformerMixin, NeuCube):
     n_bins : int
         See `spike_features`. The other parameters are those of `NeuCubeClassifier`.
     """
+
+    tag = "transformer"
 
     def __init__(
         self,
@@ -47,9 +49,9 @@ class NeuCubeTransformer(TransformerMixin, NeuCube):
     def fit(self, X: Any, y: Any = None, subjects: Any = None) -> Self:
         """Fit the encoder and let the cube learn. Only a class-modulated rule looks at ``y``."""
         given = as_trials(X)
-        with self._draft(afresh=True) as draft:
-            trials, alignments = draft._begin(given, as_ids(subjects, len(given)), separate=True)
-            draft._teach_cube(trials, alignments, None if y is None else np.asarray(y))
+        with self._working_copy(afresh=True) as draft:
+            trials, domains = draft._begin(given, as_ids(subjects, len(given)), separate=True)
+            draft._train_cube(trials, domains, None if y is None else np.asarray(y))
         return self
 
     def transform(self, X: Any, subjects: Any = None) -> np.ndarray:

@@ -9,11 +9,13 @@ import numpy as np
 
 from ..space import electrode_positions, match_channels, own_positions
 from ..space.names import find_channels
+from ..spelling import option
+from ..state import Saved
 from ..trials import Trials, as_trials
 
 
 @dataclass(frozen=True, eq=False)
-class Window:
+class Window(Saved):
     """What a model expects of a trial.
 
     Attributes
@@ -28,6 +30,8 @@ class Window:
     filters : dict or None
         Those with which `read_trials` read the training trials.
     """
+
+    tag = "window"
 
     ch_names: list[str]
     named: bool
@@ -53,8 +57,8 @@ class Window:
         sfreq = trials.sfreq if sfreq is None else sfreq
         if sfreq is None or not 0 < sfreq < np.inf:
             raise ValueError(
-                f"sfreq must be a positive number of samples a second, not {sfreq!r}. An array "
-                "needs it as a parameter; Epochs and Trials bring their own."
+                f"The sampling rate must be a positive number of Hz, not {sfreq!r}. Give it with "
+                f"{option('sfreq')}; Epochs and Trials bring their own."
             )
         names = trials.ch_names if ch_names is None else [str(name) for name in ch_names]
         n_times = trials.shape[2] if duration is None else round(duration * sfreq)
@@ -80,12 +84,12 @@ class Window:
         if trials.sfreq is not None and not np.isclose(trials.sfreq, self.sfreq, rtol=1e-3):
             raise ValueError(
                 f"The data are sampled at {trials.sfreq:g} Hz, but the model is for {self.sfreq:g} "
-                f"Hz. Resample them, for example with read_trials(..., resample={self.sfreq:g})."
+                f"Hz. Read them with {option('resample', self.sfreq)}."
             )
         if trials.sfreq is not None and abs(trials.tmin - self.tmin) * self.sfreq > 1:
             raise ValueError(
                 f"The trials start at {trials.tmin:g} s, but the model's at {self.tmin:g} s. "
-                "Cut them with the same tmin."
+                f"Cut them with {option('tmin', self.tmin)}."
             )
         if None not in (found := _filters(trials), self.filters) and found != self.filters:
             raise ValueError(

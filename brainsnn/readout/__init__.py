@@ -1,22 +1,29 @@
 """From a record of spikes to classes, numbers or features."""
 
-from .base import POOLED, ClassReadout, Readout, ValueReadout, Viewpoint
+from .base import POOLED, ClassReadout, Domain, Readout, ValueReadout
+from .blocks import CountFeatures
 from .desnn import DeSNN, DeSNNRegressor, desnn_weights, merge, prune_output
 from .features import spike_features
-from .resolved import TimeResolvedDeSNN, TimeResolvedRegressor
-from .views import Views
+from .kronecker import Shrinkage
+from .lda import SpikeCountLDA
+from .regression import TimeResolvedRegressor
+from .summaries import ClassStatistics, Measures, Prototypes
 
 __all__ = [
     "POOLED",
     "ClassReadout",
+    "ClassStatistics",
+    "CountFeatures",
     "DeSNN",
     "DeSNNRegressor",
+    "Domain",
+    "Measures",
+    "Prototypes",
     "Readout",
-    "TimeResolvedDeSNN",
+    "Shrinkage",
+    "SpikeCountLDA",
     "TimeResolvedRegressor",
     "ValueReadout",
-    "Viewpoint",
-    "Views",
     "desnn_weights",
     "merge",
     "prune_output",

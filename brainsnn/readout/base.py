@@ -1,85 +1,97 @@
-"""What all readouts have in common."""
+"""What an estimator, and rules, ask of a readout."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..cube import Layout
 from ..engine import SpikeRecord
+from ..parts import Part, is_fitted_name
+from .summaries import ClassStatistics, Prototypes, statistics_of_rates
 
 
 @dataclass(frozen=True)
-class Viewpoint:
-    """Whose trials these are.
+class Domain:
+    """Whose trials these are. A domain is one person on one day, with a front end of their own.
 
     Attributes
     ----------
-    alignment : int or None
-        The number of the person or day whose baseline applies; None for that of everyone pooled.
+    index : int or None
+        The domain whose baseline applies; None for that of everyone pooled.
     own : tuple of int
-        The alignments whose labelled trials are this person's own.
+        The domains whose labelled trials are this person's own.
     """
 
-    alignment: int | None = None
+    index: int | None = None
     own: tuple[int, ...] = ()
 
 
-POOLED = Viewpoint()
+POOLED = Domain()
 
 
-class Readout(BaseEstimator, ABC):
-    """A layer of output neurons on a `SpikeRecord`, from the engine or from a Brian2 monitor.
+class Readout(Part, ABC):
+    """From a `SpikeRecord`, of the engine or of a Brian2 monitor, to classes or numbers.
 
-    Alone, use `fit`, `partial_fit` and `predict`. An estimator instead calls `start`, turns records
-    into rows with `read`, and passes those to `learn` and `recall`. Fitted arrays are replaced and
-    never written to, so a shallow copy is a snapshot.
+    Alone, use `fit`, `partial_fit` and `predict`. An estimator instead calls `start`, and passes
+    the `features` of records to `update` and `predict_features`. A subclass defines those two and
+    `extract`. It replaces its fitted arrays and never writes to them, so that a shallow
+    copy is a snapshot.
+
+    Attributes
+    ----------
+    record_shape_ : (int, int)
+        The neurons and the steps of a trial.
+    dt_ : float
+        The length of a step in seconds.
     """
 
     def start(self, shape: tuple[int, int], dt: float, layout: Layout | None = None) -> Self:
-        """Forget everything, and prepare for records of (n_neurons, n_steps)."""
-        for name in [name for name in vars(self) if name.endswith("_")]:
+        """Forget everything, and `prepare` for records of (n_neurons, n_steps)."""
+        for name in [name for name in vars(self) if is_fitted_name(name)]:
             delattr(self, name)
         self.record_shape_, self.dt_ = (int(shape[0]), int(shape[1])), dt
-        self._start(layout)
+        self.prepare(layout)
         return self
 
-    @abstractmethod
-    def _start(self, layout: Layout | None) -> None: ...
-
-    @abstractmethod
-    def _read(self, record: SpikeRecord) -> np.ndarray: ...
-
-    @abstractmethod
-    def learn(self, rows: np.ndarray, y: np.ndarray, alignments: np.ndarray) -> Self:
-        """Learn from one row per trial, in order. ``alignments`` numbers each trial's person."""
-
-    @abstractmethod
-    def recall(self, rows: np.ndarray, viewpoint: Viewpoint = POOLED) -> np.ndarray:
-        """Class probabilities (n_trials, n_classes), or values (n_trials,) for a regressor."""
+    def prepare(self, layout: Layout | None) -> None:
+        """Set up before any trial. ``layout`` is None for a record that comes from no cube."""
 
     @property
     def bins(self) -> np.ndarray | None:
         """The step edges between which counts are enough, or None if every spike is needed."""
         return None
 
-    def read(self, record: SpikeRecord) -> np.ndarray:
-        """One row per trial: the weights that an output neuron for that trial would get."""
+    @abstractmethod
+    def extract(self, record: SpikeRecord) -> np.ndarray:
+        """The `features` of a record whose shape has been checked."""
+
+    def features(self, record: SpikeRecord) -> np.ndarray:
+        """What the readout sees of each trial, (n_trials, n_features)."""
         if record.shape[1:] != self.record_shape_:
             raise ValueError(
                 f"The record has {record.n_neurons} neurons and {record.n_steps} steps, but the "
                 "readout learned from {} and {}.".format(*self.record_shape_)
             )
-        return self._read(record)
+        return self.extract(record)
 
-    def observe(self, rows: np.ndarray, alignment: int) -> Self:
-        """Learn a person's baseline from rows without labels, if this readout keeps one."""
+    @abstractmethod
+    def update(self, features: np.ndarray, y: np.ndarray, domains: np.ndarray) -> Self:
+        """Learn from further trials, in order. ``domains`` numbers each trial's `Domain`."""
+
+    @abstractmethod
+    def predict_features(self, features: np.ndarray, domain: Domain = POOLED) -> np.ndarray:
+        """Class probabilities (n_trials, n_classes), or values (n_trials,) for a regressor."""
+
+    def adapt(self, features: np.ndarray, domain: int) -> Self:
+        """Learn a domain's baseline from trials without labels, if this readout keeps one."""
         return self
 
     def fit(self, record: SpikeRecord, y: ArrayLike, layout: Layout | None = None) -> Self:
@@ -93,29 +105,63 @@ class Readout(BaseEstimator, ABC):
             raise ValueError(f"y must hold one value for each of the {len(record)} trials.")
         if not hasattr(self, "record_shape_"):
             self.start(record.shape[1:], record.dt, layout)
-        return self.learn(self.read(record), y, np.zeros(len(y), int))
+        return self.update(self.features(record), y, np.zeros(len(y), int))
 
 
 class ClassReadout(ClassifierMixin, Readout):
-    """A readout of classes."""
+    """A readout of classes. Its `update` sets ``classes_``, sorted.
+
+    It gets rules by defining `prototypes` and `site_rates`.
+    """
 
     classes_: np.ndarray
 
     def predict_proba(self, record: SpikeRecord) -> np.ndarray:
         """The probability of each of ``classes_``, (n_trials, n_classes)."""
         check_is_fitted(self)
-        return self.recall(self.read(record))
+        return self.predict_features(self.features(record))
 
     def predict(self, record: SpikeRecord) -> np.ndarray:
         """The class of each trial."""
         best = self.predict_proba(record).argmax(axis=1)
         return self.classes_[best]
 
+    def site_rates(self, features: np.ndarray, layout: Layout) -> np.ndarray:
+        """The mean firing rate in Hz at each site, (n_trials, n_sites, n_bins)."""
+        raise self._no_rules()
+
+    def prototypes(self, domain: Domain, layout: Layout) -> Prototypes:
+        """The `site_rates` that are stored of the training trials."""
+        raise self._no_rules()
+
+    @property
+    def gives_rules(self) -> bool:
+        """Whether it defines `prototypes`."""
+        return type(self).prototypes is not ClassReadout.prototypes
+
+    def _no_rules(self) -> TypeError:
+        return TypeError(f"Rules need {type(self).__name__} to define prototypes and site_rates.")
+
+    def class_statistics(
+        self, domain: Domain, layout: Layout, patches: np.ndarray
+    ) -> ClassStatistics:
+        """All that short rules need. ``patches`` (n_patches, n_sites) takes means over sites.
+
+        By default these are the statistics of a linear readout of the stored rates.
+        """
+        return statistics_of_rates(
+            self.prototypes(domain, layout), patches, partial(self.site_rates, layout=layout)
+        )
+
+    def aggregation(self, distance: float) -> dict[str, Any]:
+        """The parameters for the papers' aggregation within ``distance``; for none, if it is 0."""
+        return {}
+
 
 class ValueReadout(RegressorMixin, Readout):
     """A readout of numbers."""
 
-    def predict(self, record: SpikeRecord) -> Any:
-        """The value for each trial."""
+    def predict(self, record: SpikeRecord) -> np.ndarray:
+        """The value for each trial, (n_trials,)."""
         check_is_fitted(self)
-        return self.recall(self.read(record))
+        return self.predict_features(self.features(record))

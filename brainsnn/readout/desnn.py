@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from numbers import Integral, Real
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import check_scalar
 
 from ..cube import Layout
 from ..engine import SpikeRecord, bin_edges
-from .base import POOLED, ClassReadout, Readout, ValueReadout, Viewpoint
+from ..parts import keys_of
+from .base import POOLED, ClassReadout, Domain, Readout, ValueReadout
+from .summaries import Prototypes
 
 
 def desnn_weights(
@@ -43,6 +45,8 @@ def merge(held: np.ndarray, n_held: int, new: np.ndarray) -> np.ndarray:
 class _Repository(Readout):
     """Output neurons, and the nearest of them to a trial."""
 
+    saved = keys_of("record_shape", "dt", "edges", "unpruned", "activity", "sizes", "targets")
+
     mod: float
     drift: float | tuple[float, float]
     k: int
@@ -50,34 +54,38 @@ class _Repository(Readout):
     similarity: float = 0.0
     n_bins: int = 1
 
-    def _start(self, layout: Layout | None) -> None:
+    def prepare(self, layout: Layout | None) -> None:
+        """Begin with no output neuron."""
         check_scalar(self.mod, "mod", Real, min_val=0, max_val=1)
         check_scalar(self.k, "k", Integral, min_val=1)
         for name in ("prune", "similarity"):
             check_scalar(getattr(self, name), name, Real, min_val=0)
         n_neurons, n_steps = self.record_shape_
         self.edges_ = bin_edges(n_steps, min(self.n_bins, n_steps))
-        self.weights_ = self.unpruned_ = np.empty((0, n_neurons))
+        self.unpruned_ = np.empty((0, n_neurons))
         self.activity_ = np.empty((0, n_neurons, len(self.edges_) - 1), np.float32)
         self.sizes_ = np.empty(0, int)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "targets_")
 
-    def _read(self, record: SpikeRecord) -> np.ndarray:
+    def extract(self, record: SpikeRecord) -> np.ndarray:
+        """The weights that an output neuron for each trial would get, and then its rates."""
         weights = desnn_weights(record, self.mod, *np.broadcast_to(self.drift, 2))
         rates = record.binned(self.edges_) / (np.diff(self.edges_) * self.dt_)
         return np.hstack([weights, rates.reshape(len(record), -1)])
 
-    def split(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The weights in rows, and their rates in Hz, (n_trials, n_neurons, n_bins)."""
+    def split(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The weights among the features, and the rates in Hz, (n_trials, n_neurons, n_bins)."""
         n_neurons = self.record_shape_[0]
-        return rows[:, :n_neurons], rows[:, n_neurons:].reshape(len(rows), n_neurons, -1)
+        return features[:, :n_neurons], features[:, n_neurons:].reshape(
+            len(features), n_neurons, -1
+        )
 
-    def learn(self, rows: np.ndarray, y: np.ndarray, alignments: np.ndarray) -> Self:
-        """Add an output neuron for each row, or merge it into a near one of its class."""
+    def update(self, features: np.ndarray, y: np.ndarray, domains: np.ndarray) -> Self:
+        """Add an output neuron for each trial, or merge it into a near one of its class."""
         n_neurons = len(self.sizes_)
-        new, rates = self.split(rows)
+        new, rates = self.split(features)
         whole = np.concatenate([self.unpruned_, new])
         pruned = np.concatenate([self.weights_, new * prune_output(new, self.prune)])
         activity = np.concatenate([self.activity_, rates], dtype=np.float32)
@@ -96,25 +104,35 @@ class _Repository(Readout):
         alive = sizes > 0
         self.unpruned_, self.activity_ = whole[alive], activity[alive]
         self.sizes_, self.targets_ = sizes[alive], targets[alive]
-        self.kept_ = prune_output(self.unpruned_, self.prune)
-        self.weights_ = self.unpruned_ * self.kept_ if self.prune else self.unpruned_
         return self
+
+    @property
+    def kept_(self) -> np.ndarray:
+        """Which weights were not pruned, (n_output_neurons, n_neurons)."""
+        return prune_output(self.unpruned_, self.prune)
+
+    @property
+    def weights_(self) -> np.ndarray:
+        """The weights after pruning, (n_output_neurons, n_neurons)."""
+        return self.unpruned_ * self.kept_ if self.prune else self.unpruned_
 
     @property
     def n_output_neurons_(self) -> int:
         """The number of output neurons."""
         return len(self.sizes_)
 
+    n_prototypes_ = n_output_neurons_
+
     @property
     def pruning_(self) -> tuple[int, int]:
         """The connections to output neurons, before and after pruning."""
         return self.kept_.size, int(self.kept_.sum())
 
-    def _votes(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _votes(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The k nearest output neurons of each trial, and their shares of the vote."""
-        new = self.split(rows)[0]
+        new, weights = self.split(features)[0], self.weights_
         # A trial is pruned where the neuron that it is compared with was.
-        squares = new**2 @ self.kept_.T - 2 * new @ self.weights_.T + (self.weights_**2).sum(axis=1)
+        squares = new**2 @ self.kept_.T - 2 * new @ weights.T + (weights**2).sum(axis=1)
         distances = np.sqrt(squares.round(9).clip(min=0))
         nearest = np.argsort(distances, axis=1, kind="stable")[:, : self.k + 1]
         near = np.take_along_axis(distances, nearest, axis=1)
@@ -150,7 +168,13 @@ class DeSNN(ClassReadout, _Repository):
         Each neuron's class, and the number of trials that it stands for.
     activity_ : ndarray, shape (n_output_neurons, n_neurons, n_bins)
         Firing rates in Hz.
+
+    References
+    ----------
+    Kasabov et al. (2013); Tan (2020), chapter 4, for pruning and aggregation.
     """
+
+    tag = "desnn"
 
     def __init__(
         self,
@@ -168,19 +192,34 @@ class DeSNN(ClassReadout, _Repository):
         self.similarity = similarity
         self.n_bins = n_bins
 
-    def learn(self, rows: np.ndarray, y: np.ndarray, alignments: np.ndarray) -> Self:
-        """Add an output neuron for each row, or merge it into a near one of its class."""
-        self.classes_ = np.unique(super().learn(rows, y, alignments).targets_)
-        return self
+    @property
+    def classes_(self) -> np.ndarray:  # type: ignore[override]
+        """The classes that have output neurons, sorted."""
+        return np.unique(self.targets_)
 
-    def recall(self, rows: np.ndarray, viewpoint: Viewpoint = POOLED) -> np.ndarray:
+    def site_rates(self, features: np.ndarray, layout: Layout) -> np.ndarray:
+        """The mean firing rate in Hz at each site, (n_trials, n_sites, n_bins)."""
+        return layout.site_means(self.split(features)[1])
+
+    def prototypes(self, domain: Domain, layout: Layout) -> Prototypes:
+        """The rates that each output neuron remembers."""
+        rates = layout.site_means(self.activity_)
+        return Prototypes(rates, self.targets_, self.sizes_, self.edges_)
+
+    def aggregation(self, distance: float) -> dict[str, Any]:
+        """The parameters for aggregation within ``distance``."""
+        return {"similarity": distance}
+
+    def predict_features(self, features: np.ndarray, domain: Domain = POOLED) -> np.ndarray:
         """Each class's share of the vote, (n_trials, n_classes)."""
-        nearest, votes = self._votes(rows)
+        nearest, votes = self._votes(features)
         return np.einsum("tk,tkc->tc", votes, self.targets_[nearest][..., None] == self.classes_)
 
 
 class DeSNNRegressor(ValueReadout, _Repository):
     """`DeSNN` for numbers: the mean target of the ``k`` nearest, weighted by their votes."""
+
+    tag = "desnn regressor"
 
     def __init__(
         self,
@@ -194,7 +233,7 @@ class DeSNNRegressor(ValueReadout, _Repository):
         self.k = k
         self.prune = prune
 
-    def recall(self, rows: np.ndarray, viewpoint: Viewpoint = POOLED) -> np.ndarray:
+    def predict_features(self, features: np.ndarray, domain: Domain = POOLED) -> np.ndarray:
         """The value for each trial."""
-        nearest, votes = self._votes(rows)
+        nearest, votes = self._votes(features)
         return (votes * self.targets_[nearest]).sum(axis=1)

@@ -4,7 +4,6 @@ from .activity import Activity
 from .conditions import Condition, Membership, Rule
 from .evidence import RuleEvidence
 from .published import area_rules, change_rules, cluster_rules, level_memberships
-from .reader import ModelReader
 from .regions import Anatomy
 from .ruleset import RuleSet
 from .short import short_rules
@@ -14,7 +13,6 @@ __all__ = [
     "Anatomy",
     "Condition",
     "Membership",
-    "ModelReader",
     "Rule",
     "RuleEvidence",
     "RuleSet",

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..engine import SpikeRecord, bin_edges
+from ..fitted import FittedClassifier
 from ..readout import spike_features
 from ..space import Space
 from .regions import REACH, Anatomy
@@ -34,7 +35,7 @@ class Activity:
     anatomy : Anatomy
     rates_of : callable
         Gives the same rates for new trials, or for a record if it was made from one.
-    reader : ModelReader or None
+    source : FittedClassifier or None
         The model that it comes from.
     """
 
@@ -44,7 +45,15 @@ class Activity:
     times: np.ndarray
     anatomy: Anatomy
     rates_of: Callable[[Any], np.ndarray]
-    reader: Any = None
+    source: FittedClassifier | None = None
+
+    @staticmethod
+    def of(source: FittedClassifier) -> Activity:
+        """One item for each of the readout's prototypes."""
+        stored = source.readout.prototypes(source.domain, source.model.cube.layout_)
+        times, anatomy = source.model.seconds(stored.edges), Anatomy.of(source.model)
+        rates_of = partial(_trial_rates, source)
+        return Activity(stored.rates, stored.labels, stored.sizes, times, anatomy, rates_of, source)
 
     @staticmethod
     def from_record(
@@ -81,6 +90,10 @@ class Activity:
         frame["end"] = np.resize(self.times[1:], len(frame))
         frame["rate"] = (self.anatomy.means(regions) @ classes.rates).ravel()
         return frame
+
+
+def _trial_rates(source: FittedClassifier, X: Any) -> np.ndarray:
+    return source.readout.site_rates(source.features(X), source.model.cube.layout_)
 
 
 def _record_rates(record: SpikeRecord, n_bins: int) -> np.ndarray:

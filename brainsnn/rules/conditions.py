@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -137,3 +138,17 @@ class Rule:
     def __str__(self) -> str:
         conditions = "\nAND ".join(map(str, self.conditions)) or "nothing stands out"
         return f"IF  {conditions}\nTHEN {self.outcome}" + (f" ({self.note})" if self.note else "")
+
+
+def recurrence(rules: Iterable[Rule], others: Sequence[Iterable[Rule]]) -> list[float]:
+    """For each condition, the share of ``others`` that have a like one for the same outcome."""
+
+    def has(other: Iterable[Rule], outcome: Any, condition: Condition) -> bool:
+        own = (c for rule in other if rule.outcome == outcome for c in rule.conditions)
+        return any(map(condition.resembles, own))
+
+    return [
+        float(np.mean([has(other, rule.outcome, condition) for other in others]))
+        for rule in rules
+        for condition in rule.conditions
+    ]

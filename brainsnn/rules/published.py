@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.cluster.hierarchy import fclusterdata
 
+from ..fitted import FittedClassifier
+from ..space import Space
 from .activity import Activity
 from .conditions import Condition, Membership, Rule, printed
 from .regions import REACH, Region
@@ -119,11 +121,13 @@ def area_rules(
     ]
     options = {"level": level, "per": per, "threshold": threshold, "fuzzy": fuzzy, "reach": reach}
     values = partial(_area_values, activity=activity, means=means)
-    return RuleSet(tuple(rules), values, activity.reader, partial(_remake, area_rules, options))
+    return RuleSet(tuple(rules), values, activity.source, partial(_remake, area_rules, options))
 
 
-def _remake(make: Any, options: dict[str, Any], reader: Any) -> RuleSet:
-    return make(reader.activity(), **options)
+def _remake(
+    make: Callable[..., RuleSet], options: dict[str, Any], source: FittedClassifier
+) -> RuleSet:
+    return make(Activity.of(source), **options)
 
 
 def _cluster_values(X: Any, activity: Activity, cells: list[Any], reached: np.ndarray) -> Any:
@@ -165,7 +169,7 @@ def cluster_rules(
     options = {"per": per, "threshold": threshold, "fuzzy": fuzzy, "reach": reach}
     values = partial(_cluster_values, activity=activity, cells=cells, reached=reached)
     remake = partial(_remake, cluster_rules, options | {"diameter": diameter})
-    return RuleSet(tuple(rules), values, activity.reader, remake)
+    return RuleSet(tuple(rules), values, activity.source, remake)
 
 
 def _clusters(active: np.ndarray, positions: np.ndarray, diameter: float) -> list[np.ndarray]:
@@ -175,7 +179,7 @@ def _clusters(active: np.ndarray, positions: np.ndarray, diameter: float) -> lis
     return [active[numbers == number] for number in np.unique(numbers)]
 
 
-def _named_cluster(members: np.ndarray, sites: Any) -> Region:
+def _named_cluster(members: np.ndarray, sites: Space) -> Region:
     points = sites.positions[members]
     distances = np.linalg.norm(points - points.mean(axis=0), axis=1)
     x, y, z = np.rint(points.mean(axis=0)).astype(int)

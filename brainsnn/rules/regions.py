@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from ..encoding import Inputs
+from ..fitted import Model, view_of
 from ..space import Space, beside_eyes, canonical_name
 
 REACH = 30.0  # mm from an electrode, beyond which a neuron is too deep to take the credit
@@ -32,38 +34,54 @@ class Region:
 
 @dataclass(frozen=True, eq=False)
 class Anatomy:
-    """The sites of a cube, and the channels if they are known.
+    """The sites of a cube, and its inputs if they are known.
 
     Attributes
     ----------
     sites : Space
-    ch_names : list of str
-    positions : ndarray, shape (n_channels, 3), or None
-    drive : ndarray, shape (n_sites, n_channels), or None
-        The input weights. Without them, nearness stands in.
+    inputs : Inputs or None
+    drive : ndarray, shape (n_columns, n_places)
+        As in `Layout`. For the sites after those, nearness stands in.
     """
 
     sites: Space
-    ch_names: Sequence[str] = ()
-    positions: np.ndarray | None = None
-    drive: np.ndarray | None = None
+    inputs: Inputs | None = None
+    drive: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+
+    @staticmethod
+    def of(model: Model) -> Anatomy:
+        """That of a fitted model or a wired cube."""
+        cube = view_of(model).cube
+        return Anatomy(cube.layout_.sites, cube.inputs_, cube.layout_.drive)
+
+    @property
+    def names(self) -> Sequence[str]:
+        """Of the places where inputs enter."""
+        return () if self.inputs is None else self.inputs.places.names
+
+    @property
+    def positions(self) -> np.ndarray | None:
+        """Of those places, (n_places, 3) in mm."""
+        return None if self.inputs is None else self.inputs.positions
 
     @cached_property
     def _distances(self) -> np.ndarray:
         return cdist(self.sites.positions, self.positions)
 
     @cached_property
-    def _ocular(self) -> np.ndarray:
-        if self.sites.frame == "none" or self.positions is None:
-            return np.zeros(len(self.ch_names), bool)
-        return beside_eyes(self.positions, self.ch_names)
+    def _credit(self) -> np.ndarray:
+        """How much of each site's activity is owed to each place, (n_sites, n_places)."""
+        nearness = np.exp(-self._distances[len(self.drive) :] / self.sites.spacing)
+        return np.vstack([self.drive.reshape(-1, len(self.names)), nearness])
 
     @cached_property
-    def _spellings(self) -> list[str]:
-        """Standard electrodes as they are usually written: FT7 for "Ft7."."""
-        if self.sites.frame == "none":
-            return list(self.ch_names)
-        return [canonical_name(name) or name for name in self.ch_names]
+    def _channels(self) -> tuple[list[str], np.ndarray]:
+        """Their names as they are usually written (FT7 for "Ft7."), and which are by the eyes."""
+        assert self.inputs is not None
+        names, positions = list(self.inputs.channels.names), self.inputs.channels.positions
+        if not self.sites.anatomical or positions is None:
+            return names, np.zeros(len(names), bool)
+        return [canonical_name(name) or name for name in names], beside_eyes(positions, names)
 
     def reached(self, reach: float | None) -> np.ndarray:
         """Which sites lie within ``reach`` mm of a channel; all of them for None."""
@@ -74,8 +92,8 @@ class Anatomy:
     def areas(self, level: str, reach: float | None) -> list[Region]:
         """The sites by atlas label; in a space with no anatomy, by their nearest channel."""
         names, side = self.sites.areas(level), self.sites.side
-        if self.sites.frame == "none" and self.positions is not None:
-            names = np.array(self.ch_names)[self._distances.argmin(axis=1)]
+        if not self.sites.anatomical and self.positions is not None:
+            names = np.array(self.names)[self._distances.argmin(axis=1)]
         reached = self.reached(reach)
         groups = {n: np.flatnonzero((names == n) & reached) for n in np.unique(names[reached])}
         return [Region(str(n) or "the cube", str(side[own[0]]), own) for n, own in groups.items()]
@@ -85,7 +103,6 @@ class Anatomy:
         assert self.positions is not None
         nearest = self._distances.argmin(axis=1)
         gyri, deep = self.sites.areas("gyrus"), np.isin(self.sites.labels["lobe"], _DEEP_LOBES)
-        dense = self.drive is not None
         found: dict[bytes, Region] = {}
         for channel, (x, distance) in enumerate(
             zip(self.positions[:, 0], self._distances.T, strict=True)
@@ -95,13 +112,12 @@ class Anatomy:
             side = "midline" if abs(x) < _MIDLINE else "left" if x < 0 else "right"
             wide = near & ((side == "midline") | (self.sites.side == side))
             # Among dense channels, such as voxels, a patch must not outgrow those that it can name.
-            wide = (
-                wide & (distance <= np.sort(distance)[:_WIDEST][-1]) | own if dense else wide | own
-            )
-            for mask in [own] if self.sites.frame == "none" else [own, wide]:
+            columns = np.sort(distance[: len(self.drive)])[:_WIDEST]
+            wide = wide & (distance <= (columns[-1] if len(columns) else np.inf)) | own
+            for mask in [own, wide] if self.sites.anatomical else [own]:
                 members = np.flatnonzero(mask)
-                if self.sites.frame == "none":
-                    region = Region(self.ch_names[channel], "", members)
+                if not self.sites.anatomical:
+                    region = Region(self.names[channel], "", members)
                 else:
                     naming = members[np.lexsort((distance[members], deep[members]))]
                     naming = naming[: max(1, np.count_nonzero(~deep[members]))]
@@ -122,21 +138,21 @@ class Anatomy:
         points = self.sites.positions[region.members]
         centre = points.mean(axis=0)
         radius = np.linalg.norm(points - centre, axis=1).max() + self.sites.spacing / 2
-        named = np.zeros(0, int)
-        if self.positions is not None:
-            if self.drive is None:
-                drive = np.exp(-self._distances[region.members] / self.sites.spacing).sum(axis=0)
-            else:
-                drive = self.drive[region.members].sum(axis=0)
+        electrodes: tuple[str, ...] = ()
+        ocular = False
+        if self.inputs is not None:
+            names, by_eyes = self._channels
+            drive = self.inputs.behind(self._credit[region.members].sum(axis=0))
             strong = np.count_nonzero(drive >= _NAMED_SHARE * drive.max())
             named = np.argsort(-drive, kind="stable")[:strong]
             # An electrode beside the eyes is named even if the list is cut.
-            named = named[(np.arange(strong) < _MOST_NAMED) | self._ocular[named]]
+            named = named[(np.arange(strong) < _MOST_NAMED) | by_eyes[named]]
+            electrodes, ocular = tuple(names[i] for i in named), bool(by_eyes[named].any())
         return {
             "area": region.name,
             "side": region.side,
             "centre": tuple(centre.round(1).tolist()),
             "radius": round(float(radius), 1),
-            "electrodes": tuple(self._spellings[channel] for channel in named),
-            "ocular": bool(self._ocular[named].any()),
+            "electrodes": electrodes,
+            "ocular": ocular,
         }

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ..fitted import FittedClassifier
 from .conditions import Rule
 
 if TYPE_CHECKING:
@@ -36,16 +37,16 @@ class RuleSet:
     rules : tuple of Rule
     measure : callable or None
         Gives `values`; None if the rules only describe.
-    reader : ModelReader or None
+    source : FittedClassifier or None
         The model that the rules come from, as it was then.
     remake : callable or None
-        Makes the same kind of rules from the reader of another model.
+        Makes the same kind of rules from another source.
     """
 
     rules: tuple[Rule, ...]
     measure: Callable[[Any], np.ndarray] | None = None
-    reader: Any = None
-    remake: Callable[[Any], RuleSet] | None = None
+    source: FittedClassifier | None = None
+    remake: Callable[[FittedClassifier], RuleSet] | None = None
 
     def __iter__(self) -> Iterator[Rule]:
         return iter(self.rules)

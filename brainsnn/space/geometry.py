@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 from scipy.spatial import ConvexHull, KDTree, QhullError
 
+from ..state import Saved
+
 LEVELS = ("hemisphere", "lobe", "gyrus", "tissue", "cell_type")
 MAX_NEURONS = 2_500_000  # above the bundled atlas at 1 mm
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Space:
+class Space(Saved):
     """One point per neuron. Make it with `talairach`, `read_atlas`, `from_coordinates` or `box`.
 
     Attributes
@@ -31,6 +33,8 @@ class Space:
     depth : ndarray, shape (n_neurons,)
         Distance in mm below the outer surface, the convex hull of the neurons.
     """
+
+    tag = "space"
 
     positions: np.ndarray
     spacing: float
@@ -60,13 +64,18 @@ class Space:
         return hash((len(self), self.spacing, self.frame))
 
     @property
+    def anatomical(self) -> bool:
+        """Whether the points are places in a brain."""
+        return self.frame != "none"
+
+    @property
     def side(self) -> np.ndarray:
         """Each neuron's side, "left", "right" or "midline"; "" in a space with no anatomy.
 
         It follows the sign of x. Atlases give the plane x = 0 to one hemisphere, which would
         credit that side with the activity of both.
         """
-        if self.frame == "none":
+        if not self.anatomical:
             return np.full(len(self), "")
         x = np.sign(self.positions[:, 0].round(6)).astype(int)
         return np.array(["left", "midline", "right"])[x + 1]
@@ -82,7 +91,7 @@ class Space:
         names = self.labels[level]
         for coarser in reversed(LEVELS[: min(LEVELS.index(level), 3)]):
             names = np.where(names == "", self.labels[coarser], names)
-        if self.frame == "none":
+        if not self.anatomical:
             return names
         lost = self.labels["lobe"] == ""
         if level != "hemisphere" and lost.any() and not lost.all():

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from ..analysis import CubeGraph, by_place, input_clusters, strongest_synapses, weight_graph
-from ..analysis.models import anatomy_of, cube_of
+from ..fitted import Model, cube_of
 from ..space import Space
 from .canvas import (
     BLUE,
@@ -41,7 +41,9 @@ _HALO = [withStroke(linewidth=1.8, foreground="white")]
 _INPUT = {"marker": "o", "ms": 3, "mfc": "white", "mec": INK, "mew": 0.7, "ls": ""}
 
 
-def _links(model: Any, n: int, since: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, dict]:
+def _links(
+    model: Model, n: int, since: Model | str | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, dict]:
     """The ends (n, 2, 3), colours and widths of the strongest synapses, and their legend."""
     synapses = strongest_synapses(model, n, since)[::-1]
     ends = cube_of(model).neurons_.positions[synapses[["pre", "post"]].to_numpy()]
@@ -63,7 +65,7 @@ def _links(model: Any, n: int, since: Any) -> tuple[np.ndarray, np.ndarray, np.n
     return ends, np.where(values > 0, VERMILION, BLUE), widths.clip(min=0.3), entries
 
 
-def _finish_links(ax: Axes, n: int, since: Any, entries: dict) -> None:
+def _finish_links(ax: Axes, n: int, since: Model | str | None, entries: dict) -> None:
     what = "strongest recurrent synapses" if since is None else "largest changes of weight"
     ax.set_title(f"The {n} {what}" if n else "", size="medium")
     legend(ax, entries, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, columnspacing=1)
@@ -71,7 +73,9 @@ def _finish_links(ax: Axes, n: int, since: Any, entries: dict) -> None:
         note(ax, "No recurrent synapse has a weight" if since is None else "No weight changed")
 
 
-def plot_cube(model: Any, n: int = 300, since: Any = None, ax: Any = None) -> Figure:
+def plot_cube(
+    model: Model, n: int = 300, since: Model | str | None = None, ax: Any = None
+) -> Figure:
     """The cube in 3-D with its inputs and its ``n`` strongest recurrent synapses.
 
     With ``since``, an earlier stage or "initial", it shows the largest changes of weight instead.
@@ -86,7 +90,7 @@ def plot_cube(model: Any, n: int = 300, since: Any = None, ax: Any = None) -> Fi
     points = np.unique(sites.positions, axis=0)
     size = min(10, 7000 / len(points))
     ax.scatter(*points.T, s=size, color=GREY, alpha=0.4, lw=0, depthshade=False, rasterized=True)
-    if sites.frame != "none":
+    if sites.anatomical:
         # The outlines on the floor and on the far wall show where the brain is.
         floor, wall = View("top", None, np.zeros(2)), View("right", None, np.zeros(2))
         ax.plot(*floor.outline.T, zs=-55, zdir="z", color=GREY, lw=0.7)
@@ -106,7 +110,7 @@ def plot_cube(model: Any, n: int = 300, since: Any = None, ax: Any = None) -> Fi
     return figure
 
 
-def _on_outlines(model: Any, ax: Any) -> tuple[Figure, Axes, list[View]]:
+def _on_outlines(model: Model, ax: Any) -> tuple[Figure, Axes, list[View]]:
     sites = cube_of(model).layout_.sites
     figure, (ax,) = panels(ax, _SIZE)
     return figure, ax, draw_views(ax, sites)
@@ -142,7 +146,9 @@ def _name_channels(ax: Axes, view: View, names: Any, points: np.ndarray) -> None
             ax.text(x, y, name, size="xx-small", ha="center", va="center", path_effects=_HALO)
 
 
-def plot_connections(model: Any, n: int = 300, since: Any = None, ax: Any = None) -> Figure:
+def plot_connections(
+    model: Model, n: int = 300, since: Model | str | None = None, ax: Any = None
+) -> Figure:
     """What `plot_cube` shows, on outlines of the brain from the left, from above and the right."""
     ends, colours, widths, entries = _links(model, n, since)
     figure, ax, views = _on_outlines(model, ax)
@@ -155,7 +161,7 @@ def plot_connections(model: Any, n: int = 300, since: Any = None, ax: Any = None
 
 
 def plot_map(
-    model: Any, values: ArrayLike, label: str = "Firing rate (Hz)", ax: Any = None
+    model: Model, values: ArrayLike, label: str = "Firing rate (Hz)", ax: Any = None
 ) -> Figure:
     """A value for each recorded neuron or each site, such as `activation`, on the brain.
 
@@ -184,20 +190,20 @@ def _cluster_colours(graph: CubeGraph) -> np.ndarray:
     return np.array([*colours, "#FFFFFF"])[chosen[labels]]
 
 
-def plot_clusters(model: Any, graph: CubeGraph | None = None, ax: Any = None) -> Figure:
+def plot_clusters(model: Model, graph: CubeGraph | None = None, ax: Any = None) -> Figure:
     """The `input_clusters` of a graph, by default the weights. A neuron in none is white."""
     graph = weight_graph(model) if graph is None else graph
-    anatomy, inputs = anatomy_of(model), graph.positions[: len(graph.ch_names)]
+    sites, inputs = cube_of(model).layout_.sites, graph.positions[: len(graph.ch_names)]
     colours = _cluster_colours(graph)[graph.node_of_site]
     figure, ax, views = _on_outlines(model, ax)
     for view in views:
-        _draw_dots(ax, view, anatomy.sites, colours)
+        _draw_dots(ax, view, sites, colours)
         _name_channels(ax, view, graph.ch_names, inputs)
     ax.set_title("Neurons by the input whose cluster they join", size="medium")
     return figure
 
 
-def plot_routes(model: Any, routes: pd.DataFrame, ax: Any = None) -> Figure:
+def plot_routes(model: Model, routes: pd.DataFrame, ax: Any = None) -> Figure:
     """The steps of `gradient_routes` or `routes_from`, coloured by level; wider for more amount."""
     graph = weight_graph(model)
     routes = routes[::-1]

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from ..analysis import by_place, strongest_synapses
-from ..analysis.models import anatomy_of, cube_of, records, start_of
 from ..engine import bin_edges
+from ..fitted import Model, cube_of, view_of
 from ..space import talairach
 from .canvas import BLUE, GREY, INK, VERMILION
 from .outlines import axis_labels
@@ -21,7 +21,7 @@ def _xyz(points: np.ndarray) -> dict[str, np.ndarray]:
     return dict(zip("xyz", points.T.astype(np.float32), strict=True))
 
 
-def view_cube(model: Any, X: Any, n_bins: int = 20, n: int = 150, subjects: Any = None) -> Any:
+def view_cube(model: Model, X: Any, n_bins: int = 20, n: int = 150, subjects: Any = None) -> Any:
     """The mean firing rate at each place over these trials, with a slider through ``n_bins``.
 
     ``X`` is trials or their record. The inputs and the ``n`` strongest synapses can be switched on
@@ -38,13 +38,13 @@ def view_cube(model: Any, X: Any, n_bins: int = 20, n: int = 150, subjects: Any 
         raise ImportError(
             "view_cube needs plotly: install brainsnn with its extra 'interactive'."
         ) from error
-    cube, anatomy = cube_of(model), anatomy_of(model)
+    cube, view = cube_of(model), view_of(model)
     counts, n_trials = 0, 0
-    for record in records(model, X, subjects):
+    for record in view.records(X, subjects):
         edges = bin_edges(record.n_steps, min(n_bins, record.n_steps))
         counts, n_trials = counts + record.binned(edges).sum(axis=0), n_trials + len(record)
     space, rates = by_place(model, counts / (n_trials * np.diff(edges) * record.dt))
-    times, rates = start_of(model) + edges * record.dt, rates.T.astype(np.float32)
+    times, rates = view.seconds(edges), rates.T.astype(np.float32)
     low, high = float(rates.min()), float(rates.max()) or 1.0
     largest = min(16, 100 / np.cbrt(len(space)))
 
@@ -67,7 +67,7 @@ def view_cube(model: Any, X: Any, n_bins: int = 20, n: int = 150, subjects: Any 
             mode="markers+text",
             name="inputs",
             marker={"size": 2, "color": INK},
-            text=[escape(name, quote=False) for name in anatomy.ch_names],
+            text=[escape(name, quote=False) for name in cube.inputs_.places.names],
             textfont={"size": 10, "color": INK},
             hoverinfo="text",
         ),
@@ -82,7 +82,7 @@ def view_cube(model: Any, X: Any, n_bins: int = 20, n: int = 150, subjects: Any 
             go.Scatter3d(**_xyz(path), mode="lines", name=name, line=line, hoverinfo="skip")
         )
 
-    if space.frame != "none":
+    if space.anatomical:
         # Left to plotly, the hull of a lattice would be worked out in the browser, which hangs.
         hull = ConvexHull(talairach().positions)
         faces = dict(zip("ijk", hull.simplices.T, strict=True))

@@ -10,8 +10,10 @@ import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from ..analysis.models import anatomy_of, cube_of
+from ..fitted import Model, cube_of
+from ..rules import Anatomy
 from ..space import canonical_names, scalp_positions
+from ..space.electrodes import HEAD_CENTRE
 from .canvas import (
     FAINT,
     GREY,
@@ -24,13 +26,12 @@ from .canvas import (
     panels,
 )
 
-_HEAD_CENTRE = np.array([0, -17, 0])  # Talairach mm
 _MOST_NAMED = 140
 
 
 def _flattened(positions: np.ndarray) -> np.ndarray:
     """Points as on a map of the scalp, with the angle from the vertex as their radius up to 1."""
-    x, y, z = (positions - _HEAD_CENTRE).T
+    x, y, z = (positions - HEAD_CENTRE).T
     y = 0.8 * y  # a brain is longer than it is wide
     radius = np.arctan2(np.hypot(x, y), z)
     return (radius / max(radius.max(), np.pi / 2) * np.exp(1j * np.arctan2(y, x)))[:, None].view(
@@ -39,7 +40,7 @@ def _flattened(positions: np.ndarray) -> np.ndarray:
 
 
 def plot_interactions(
-    network: pd.DataFrame, model: Any = None, n: int | None = None, ax: Any = None
+    network: pd.DataFrame, model: Model | None = None, n: int | None = None, ax: Any = None
 ) -> Figure:
     """The ``n`` strongest edges of an `interaction_network` or an `interaction_change`.
 
@@ -47,13 +48,13 @@ def plot_interactions(
     default there are as many edges as channels.
     """
     names, values = list(network.index), network.to_numpy(float)
-    anatomy = None if model is None else anatomy_of(model)
-    if names != list(network.columns) or (anatomy and names != list(anatomy.ch_names)):
+    anatomy = None if model is None else Anatomy.of(model)
+    if names != list(network.columns) or (anatomy and names != list(anatomy.names)):
         raise ValueError("The network must have the model's channels as its rows and its columns.")
     figure, (ax,) = panels(ax, (5.6, 4.8))
     angles = np.pi / 2 - 2 * np.pi * np.arange(len(names)) / len(names)
     points = np.column_stack([np.cos(angles), np.sin(angles)])
-    on_scalp = anatomy is not None and anatomy.sites.frame != "none"
+    on_scalp = anatomy is not None and anatomy.sites.anatomical
     if anatomy is not None and on_scalp:
         # The thesis's table puts some electrodes almost on top of each other.
         standard = all(canonical_names(names))
@@ -96,7 +97,9 @@ def plot_interactions(
     return figure
 
 
-def plot_weights(models: Any, learned: bool = False, ax: Any = None) -> Figure:
+def plot_weights(
+    models: Model | Mapping[str, Model], learned: bool = False, ax: Any = None
+) -> Figure:
     """Histograms of the recurrent weights that are not 0, on a log scale.
 
     ``models`` maps names to models or cubes, such as those before and after pruning; one model

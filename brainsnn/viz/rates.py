@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from ..estimators import NeuCubeClassifier
 from ..rules import Activity
 from ..rules.regions import REACH
 from .canvas import TIME, WIDTH, colour_bar, colour_scale, panels, plain
@@ -17,8 +18,8 @@ _MOST_PANELS = 24
 _COLUMNS = 4
 
 
-def _activity(source: Any) -> Activity:
-    if not isinstance(source, Activity) and not hasattr(source, "activity"):
+def _activity(source: Activity | NeuCubeClassifier) -> Activity:
+    if not isinstance(source, Activity | NeuCubeClassifier):
         raise TypeError(
             f"Expected a fitted classifier or an Activity, not {type(source).__name__}."
         )
@@ -69,7 +70,7 @@ def _heat_maps(
 
 
 def plot_rates(
-    activity: Any,
+    activity: Activity | NeuCubeClassifier,
     level: str = "lobe",
     contrast: bool = False,
     reach: float | None = REACH,
@@ -88,7 +89,11 @@ def plot_rates(
 
 
 def plot_rate_change(
-    before: Any, after: Any, level: str = "lobe", reach: float | None = REACH, ax: Any = None
+    before: Activity | NeuCubeClassifier,
+    after: Activity | NeuCubeClassifier,
+    level: str = "lobe",
+    reach: float | None = REACH,
+    ax: Any = None,
 ) -> Figure:
     """The change in the mean stored rate by area and time bin, between two stages of one model."""
     before, after = _activity(before), _activity(after)

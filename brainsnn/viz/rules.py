@@ -150,12 +150,12 @@ def plot_rule(
     positivity, a rise or a high level, and blue for their opposites. A disc is a condition's area,
     and its shade and the thickness of its bar give its weight.
     """
-    rule, reader = _rule_for(rules, outcome), getattr(rules, "reader", None)
+    rule, source = _rule_for(rules, outcome), rules.source if isinstance(rules, RuleSet) else None
     conditions = _leading(rule, max_conditions)
     span = [time for c in rule.conditions for time in (c.start, c.end)] or [0, 1]
     space = None
-    if reader is not None:
-        span, space = [reader.model.window_.tmin, reader.model.window_.tmax], reader.anatomy.sites
+    if source is not None:
+        span, space = list(source.times), source.model.cube.layout_.sites
     elif conditions and not any(c.side for c in conditions):  # areas with no anatomy
         corners = [np.add(c.centre, sign * c.radius) for c in conditions for sign in (-1, 1)]
         space = from_coordinates(corners, "none")

@@ -3,28 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy.stats import norm
-from sklearn.preprocessing import FunctionTransformer
 
 from .. import engine
-from ..analysis.models import (
-    anatomy_of,
-    channel_index,
-    cube_of,
-    encoded,
-    n_relays,
-    records,
-    start_of,
-)
-from ..encoding import BandEncoder, split_signs
+from ..cube.layout import OFF, ON
+from ..encoding import Encoder, Places, split_signs
+from ..encoding.inputs import band_name
 from ..engine import SpikeRecord
-from ..estimators.people import as_ids
+from ..fitted import Model, cube_of, view_of
+from ..rules import Anatomy
 from ..trials import as_trials
 from .canvas import (
     BLUE,
@@ -60,7 +52,7 @@ def area_order(name: str) -> tuple[int, str]:
 
 
 def plot_raster(
-    model: Any,
+    model: Model,
     X: Any,
     trial: int = 0,
     level: str = "lobe",
@@ -75,12 +67,12 @@ def plot_raster(
     """
     if per_area < 1:
         raise ValueError(f"per_area must be at least 1, not {per_area!r}.")
-    record = next(records(model, one_trial(X, trial), subject))
+    record = next(view_of(model).records(one_trial(X, trial), subject))
     site = cube_of(model).layout_.site_of_neuron
-    areas = sorted(anatomy_of(model).areas(level, None), key=lambda area: area_order(area.name))
+    areas = sorted(Anatomy.of(model).areas(level, None), key=lambda area: area_order(area.name))
     figure, (ax,) = panels(ax, (WIDTH, min(1.2 + 0.3 * len(areas), 14)))
     steps, neurons = record.events(0)
-    times, sizes = start_of(model) + steps * record.dt, []
+    times, sizes = view_of(model).tmin + steps * record.dt, []
     for row, area in enumerate(areas):
         members = np.flatnonzero(np.isin(site, area.members))
         n_shown = min(per_area, len(members))
@@ -98,7 +90,7 @@ def plot_raster(
         sizes.append(f"{len(members):,}")
     ax.set_yticks(range(len(areas)), [plain(area.name) for area in areas])
     ax.set(xlabel=TIME, ylim=(len(areas) - 0.5, -0.5))
-    ax.set_xlim(start_of(model), start_of(model) + record.n_steps * record.dt)
+    ax.set_xlim(view_of(model).tmin, view_of(model).tmin + record.n_steps * record.dt)
     counts = ax.secondary_yaxis("right")
     counts.set_yticks(range(len(areas)), sizes)
     counts.set_ylabel(f"Neurons (up to {per_area} are drawn)", size="small", color=GREY)
@@ -107,34 +99,26 @@ def plot_raster(
     return figure
 
 
-def _neuron_name(model: Any, neuron: int) -> str:
-    cube, anatomy = cube_of(model), anatomy_of(model)
-    layout = cube.layout_
-    site = layout.site_of_neuron[neuron]
-    area = next(area.name for area in anatomy.areas("gyrus", None) if site in area.members)
-    name = f"Neuron {neuron}, {plain(area)}"
-    if not layout.n_bands:
-        return name
-    is_off, band = divmod(neuron // len(layout.sites), layout.n_bands)
-    name += ", OFF" if is_off else ", ON"
-    bands = getattr(model, "bands_", None)
-    return name if bands is None else f"{name}, {_band_name(bands[band])}"
+def _neuron_name(model: Model, neuron: int) -> str:
+    cube = cube_of(model)
+    layout, bands = cube.layout_, cube.inputs_.bands
+    site, areas = layout.site_of_neuron[neuron], Anatomy.of(model).areas("gyrus", None)
+    words = [f"Neuron {neuron}", plain(next(area.name for area in areas if site in area.members))]
+    if polarity := {ON: "ON", OFF: "OFF"}.get(layout.polarity[neuron]):
+        words += [polarity] if bands is None else [polarity, band_name(bands[layout.band[neuron]])]
+    return ", ".join(words)
 
 
-def _band_name(edges: np.ndarray) -> str:
-    return "{:.2g}–{:.2g} Hz".format(*edges)
-
-
-def _typical_neurons(model: Any, spikes: np.ndarray) -> np.ndarray:
+def _typical_neurons(model: Model, spikes: np.ndarray) -> np.ndarray:
     """Three that fire, from rarely to often."""
     cube = cube_of(model)
-    counts = cube.run(spikes).counts()[0, n_relays(cube) :]
+    counts = cube.run(spikes).counts()[0, cube.layout_.n_relays :]
     ranked = np.argsort(counts, kind="stable")[-(int(np.count_nonzero(counts)) or 1) :]
-    return n_relays(cube) + ranked[(np.array([0.1, 0.5, 0.9]) * len(ranked)).astype(int)]
+    return cube.layout_.n_relays + ranked[(np.array([0.1, 0.5, 0.9]) * len(ranked)).astype(int)]
 
 
 def plot_membrane(
-    model: Any,
+    model: Model,
     X: Any,
     neurons: Sequence[int] | None = None,
     trial: int = 0,
@@ -147,15 +131,13 @@ def plot_membrane(
     """
     from brian2 import StateMonitor, get_unit, is_dimensionless
 
-    cube, spikes = cube_of(model), next(encoded(model, one_trial(X, trial), subject))
+    cube, spikes = cube_of(model), next(view_of(model).encoded(one_trial(X, trial), subject))
     chosen = _typical_neurons(model, spikes) if neurons is None else np.atleast_1d(neurons)
-    in_group = chosen - n_relays(cube)
-    if not (
-        0 < len(chosen) <= _MOST_TRACES and np.isin(in_group, np.arange(len(cube.neurons_))).all()
-    ):
+    in_group = chosen - cube.layout_.n_relays
+    if not (0 < len(chosen) <= _MOST_TRACES and np.isin(in_group, np.arange(cube.n_neurons)).all()):
         raise ValueError(
-            f"neurons must be 1 to {_MOST_TRACES} numbers from {n_relays(cube)} to "
-            f"{n_relays(cube) + len(cube.neurons_) - 1}, not {neurons!r}. Inputs have no potential."
+            f"neurons must be 1 to {_MOST_TRACES} numbers from {cube.layout_.n_relays} to "
+            f"{len(cube.layout_) - 1}, not {neurons!r}. Inputs have no potential."
         )
     parts, lines = cube.to_brian2(), split_signs(spikes)
     # At the start of a step, v has yet to leak, and would cross the threshold without a spike.
@@ -163,12 +145,12 @@ def plot_membrane(
         StateMonitor(parts.neurons, "v", in_group, when="before_thresholds", name="v_seen")
     )
     simulator = engine.Simulator(parts.network, parts.source, parts.neurons)
-    record = simulator.run(lines, seed=cube._seeds(lines))
+    record = simulator.run(lines, seed=cube.seeds(lines))
     potentials, wiring = record.monitors["v_seen"]["v"][0], cube.blueprint_
     unit = "no unit" if is_dimensionless(potentials) else get_unit(potentials.dim)
     threshold = wiring.per_neuron.get("v_threshold", wiring.constants.get("v_threshold", np.nan))
-    thresholds = np.broadcast_to(np.asarray(threshold), len(cube.neurons_))
-    times = start_of(model) + np.arange(record.n_steps) * record.dt
+    thresholds = np.broadcast_to(np.asarray(threshold), cube.n_neurons)
+    times = view_of(model).tmin + np.arange(record.n_steps) * record.dt
     steps, senders = record.events(0)
 
     figure, axes = panels(ax, (WIDTH, 0.9 + 1.2 * len(chosen)), len(chosen), sharex=True)
@@ -213,7 +195,7 @@ def _spike_rows(ax: Axes, times: np.ndarray, spikes: np.ndarray) -> None:
 
 
 def plot_encoding(
-    model: Any,
+    model: Model | Encoder,
     X: Any,
     channel: str | int = 0,
     trial: int = 0,
@@ -223,45 +205,36 @@ def plot_encoding(
 ) -> Figure:
     """A signal with what its spikes reconstruct, and below it the spikes: two axes.
 
-    ``model`` is a fitted model or encoder. Of a `BandEncoder` it shows one whitened ``band``, and a
-    spike stands for the mean of a normal signal beyond the encoder's level.
+    ``model`` is a fitted model or encoder. ``channel`` is a place of its inputs, by name or number.
     """
-    encoder, trials = model, as_trials(one_trial(X, trial))
-    if hasattr(model, "people_"):
-        alignment = model.people_.alignment(model.people_.viewpoint(as_ids(subject, 1)[0]))
-        encoder, trials = alignment.encoder, model.window_.conform(trials)
-        # With an encoder that changes nothing, an alignment only converts to the model's unit.
-        trials.X = replace(alignment, encoder=FunctionTransformer()).encode(trials.X)
-    if not hasattr(encoder, "inverse_transform") and not isinstance(encoder, BandEncoder):
-        raise TypeError(f"Expected a fitted model or an encoder of signals, not {model!r}.")
-    names = trials.ch_names or [f"channel {i}" for i in range(trials.shape[1])]
-    row, spikes = channel_index(names, channel), encoder.transform(trials.X)
-    title = channel_label(names[row], 32)
-    if isinstance(encoder, BandEncoder):
-        bands = encoder.filter_bank_.bands_
-        if not 0 <= band < len(bands):
-            raise ValueError(f"band must be from 0 to {len(bands) - 1}, not {band!r}.")
-        signal, train = encoder.signals(trials.X[0])[band, row], spikes[0, band * len(names) + row]
-        rebuilt = train * norm.pdf(encoder.level) / norm.sf(encoder.level)
-        title, unit = f"{title}, {_band_name(bands[band])}, whitened", "standard deviations"
+    trials = as_trials(one_trial(X, trial))
+    if isinstance(model, Encoder):
+        names = trials.ch_names or [f"channel {i}" for i in range(trials.shape[1])]
+        spikes, tmin = model.transform(trials.X), trials.tmin
+        inputs = model.inputs(Places(names), spikes.shape[1])
+        duration, timed = trials.shape[2] / (trials.sfreq or 1), bool(trials.sfreq)
+        trace_of = partial(model.trace, trials.X[0])
+    elif (view := view_of(model)).trace is not None:
+        spikes, tmin, inputs = next(view.encoded(trials, subject)), view.tmin, view.cube.inputs_
+        duration, timed = spikes.shape[2] * view.cube.blueprint_.dt, True
+        trace_of = partial(view.trace, trials, subject=subject)
     else:
-        signal, train = trials.X[0, row], spikes[0, row]
-        rebuilt = encoder.inverse_transform(spikes)[0, row]
-        rebuilt, unit = (
-            rebuilt + np.mean(signal - rebuilt),
-            "unit of training data",
-        )  # no offset is coded
-    duration = trials.shape[2] / (trials.sfreq or 1)
-    times = trials.tmin + np.arange(len(signal)) * duration / len(signal)
+        raise TypeError(f"Expected a fitted model or an encoder of signals, not {model!r}.")
+    place = inputs.places.index(channel)
+    if not len(lines := np.flatnonzero((inputs.place == place) & (inputs.band == band))):
+        raise ValueError(f"band must be from 0 to {inputs.n_bands - 1}, not {band!r}.")
+    trace, train = trace_of(lines[0]), spikes[0, lines[0]]
+    title = ", ".join(filter(None, [channel_label(inputs.places.names[place], 32), trace.note]))
+    times = np.linspace(tmin, tmin + duration, len(trace.signal), endpoint=False)
 
     figure, (top, bottom) = panels(ax, (WIDTH, 3.2), 2, sharex=True, height_ratios=[3, 1])
-    entries = {
-        "signal": top.plot(times, signal, color=INK, lw=0.9)[0],
-        "reconstruction": top.step(times, rebuilt, where="mid", color=PALETTE[2], lw=1)[0],
-    }
+    entries = {"signal": top.plot(times, trace.signal, color=INK, lw=0.9)[0]}
+    if trace.reconstruction is not None:
+        style = {"where": "mid", "color": PALETTE[2], "lw": 1}
+        entries["reconstruction"] = top.step(times, trace.reconstruction, **style)[0]
     legend(top, entries, loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderpad=0)
     top.set_title(title, size="medium")
-    top.set_ylabel(f"Amplitude\n({unit})")
-    _spike_rows(bottom, times, train)
-    bottom.set(xlabel=TIME if trials.sfreq else "Sample", xlim=(times[0], trials.tmin + duration))
+    top.set_ylabel(f"Amplitude\n({trace.unit})")
+    _spike_rows(bottom, np.linspace(tmin, tmin + duration, len(train), endpoint=False), train)
+    bottom.set(xlabel=TIME if timed else "Sample", xlim=(tmin, tmin + duration))
     return figure

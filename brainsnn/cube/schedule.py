@@ -1,0 +1,50 @@
+"""When and how much a cube learns, and what a class means to a supervised rule."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..parts import Part
+
+
+class Schedule(Part):
+    """By default, as published: a cube learns from every trial and keeps all that it learned.
+
+    Parameters
+    ----------
+    max_steps : int, optional
+        Learn from an even sample of a stage's trials that has about this many steps.
+    stage_weight : float, optional
+        After n trials, a further stage moves weights and thresholds by k / (n + k) of what it
+        learned, where k is this or its number of trials, whichever is less. A readout's class means
+        sharpen only as the root of n, so the cube goes on learning and still changes less than they
+        can resolve.
+    """
+
+    tag = "schedule"
+
+    def __init__(self, max_steps: int | None = None, stage_weight: float | None = None) -> None:
+        self.max_steps = max_steps
+        self.stage_weight = stage_weight
+
+    def subset(self, n_trials: int, n_steps: int) -> np.ndarray:
+        """Which of a stage's trials, of ``n_steps`` each, to learn from."""
+        most = n_trials if self.max_steps is None else min(-(-self.max_steps // n_steps), n_trials)
+        return np.arange(most) * n_trials // most
+
+    def kept(self, before: np.ndarray, after: np.ndarray, n_trials: int, n_seen: int) -> np.ndarray:
+        """What stays of a change that ``n_trials`` made, after ``n_seen`` in earlier stages."""
+        if self.stage_weight is None:
+            return after
+        weight = min(n_trials, self.stage_weight)
+        return before + (after - before) * weight / (n_seen + weight)
+
+
+def class_rewards(classes: np.ndarray, n_neurons: int) -> np.ndarray:
+    """±0.5 for each of the numbered classes and each neuron, (len(classes), n_neurons).
+
+    Each class is rewarded in half of the neurons, whatever other classes there are or will be.
+    Classes 0 and 1 take opposite halves, as do 2 and 3; the pairs are orthogonal Walsh functions.
+    """
+    pair, second = np.divmod(classes[:, None], 2)
+    return 0.5 - (np.bitwise_count(np.arange(n_neurons) & (pair + 1)) + second) % 2

@@ -1,0 +1,243 @@
+"""The default readout: a stack of shrinkage discriminants on spike counts."""
+
+from __future__ import annotations
+
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from ..cube import Layout
+from ..parts import keys_of
+from .base import POOLED, ClassReadout, Domain
+from .blocks import POWER, POWER_IN_TIME, SLOW_WAVE, WAVE
+from .counts import CountReadout
+from .kronecker import Shrinkage
+from .stacking import Stacking
+from .summaries import ClassStatistics, Measures, Prototypes
+from .sums import SufficientStatistics
+
+
+class SpikeCountLDA(ClassReadout, CountReadout):
+    """Linear discriminant analysis of spike counts by site, time and band.
+
+    Each block of `CountFeatures` has a shrinkage discriminant whose covariance is a Kronecker
+    product. Cross-validation weighs the blocks and turns their scores into probabilities. Only
+    running sums are kept, so the order of trials, classes and people hardly matters. It is no deSNN
+    and has no spiking output neurons. :doc:`methods` has the equations.
+
+    Parameters
+    ----------
+    per_class : int or None
+        The most partial sums that are kept of a class. None keeps each trial's counts apart.
+    prune : float
+        Output pruning: in each block, a class's weights below this many times their root mean
+        square become 0.
+    n_bins : (int, int, int)
+        The most time bins of the wave, the slow wave and power.
+    wave, slow_wave, power : Shrinkage, optional
+    n_folds : int
+        Of the cross-validation, if there are as many partial sums.
+    stacking_shrinkage : float
+        Of the correlation between the blocks' scores, which a few trials overstate.
+    baseline_prior : float
+        The trials' worth of trust that a person's baseline is everyone's.
+    others_weight : float
+        The number of a person's own trials per class that count as much as everyone else's.
+
+    Attributes
+    ----------
+    classes_ : ndarray, shape (n_classes,)
+    weights_ : ndarray, shape (n_classes, n_features)
+        The weights of each class, for someone who gave no labels.
+    effects_ : ndarray, shape (n_classes, n_features)
+        Each class's mean features less the baseline, in spikes per step.
+    baselines_ : ndarray, shape (n_domains, n_features)
+
+    References
+    ----------
+    Fisher (1936) for the discriminant, Friedman (1989) for its shrinkage, Wolpert (1992) for
+    stacking, and Price et al. (1995) for pairwise coupling: see :doc:`citations`.
+    """
+
+    tag = "spike count lda"
+    saved = keys_of(
+        *("record_shape", "dt", "plan", "statistics", "classes", "baselines", "effects"),
+        *("discriminants", "stacking", "weights"),
+    )
+
+    def __init__(
+        self,
+        per_class: int | None = 16,
+        prune: float = 0.0,
+        *,
+        n_bins: tuple[int, int, int] = (96, 12, 4),
+        wave: Shrinkage | None = None,
+        slow_wave: Shrinkage | None = None,
+        power: Shrinkage | None = None,
+        n_folds: int = 16,
+        stacking_shrinkage: float = 0.2,
+        baseline_prior: float = 4.0,
+        others_weight: float = 20.0,
+    ) -> None:
+        self.per_class, self.prune, self.n_bins = per_class, prune, n_bins
+        self.wave, self.slow_wave, self.power = wave, slow_wave, power
+        self.n_folds, self.stacking_shrinkage = n_folds, stacking_shrinkage
+        self.baseline_prior, self.others_weight = baseline_prior, others_weight
+
+    def prepare(self, layout: Layout | None) -> None:
+        """Lay out the blocks of features, with sums of 0."""
+        if self.per_class is not None:
+            check_scalar(self.per_class, "per_class", Integral, min_val=2, max_val=10_000)
+        check_scalar(self.prune, "prune", Real, min_val=0)
+        for name in ("baseline_prior", "others_weight"):
+            check_scalar(getattr(self, name), name, Real, min_val=0, include_boundaries="neither")
+        super().prepare(layout)
+        self.statistics_ = SufficientStatistics.empty(self.plan_, self.per_class or 1)
+
+    def adapt(self, features: np.ndarray, domain: int) -> Self:
+        """Take a domain's baseline from trials without labels."""
+        self.statistics_ = self.statistics_.with_unlabelled(features, domain)
+        self.baselines_ = self.statistics_.two_way_fit(self.baseline_prior)[0]
+        return self
+
+    def update(self, features: np.ndarray, y: np.ndarray, domains: np.ndarray) -> Self:
+        """Add the trials to the sums, and work out the weights anew."""
+        sums = self.statistics_.add(features, y, domains, self.plan_, self.per_class is None)
+        self.statistics_, self.classes_ = sums, sums.classes
+        self.baselines_, self.effects_ = sums.two_way_fit(self.baseline_prior)
+        self.discriminants_ = [
+            scatter.discriminant(block.shrinkage, sums.trials_per_person)
+            for scatter, block in zip(sums.scatters, self.plan_.blocks, strict=True)
+        ]
+        self.stacking_ = Stacking.fit(
+            sums, self.baselines_, self.plan_, self.n_folds, self.stacking_shrinkage
+        )
+        self.weights_ = self._weights(self.effects_)
+        return self
+
+    def _weights(self, effects: np.ndarray) -> np.ndarray:
+        weights = np.empty_like(effects)
+        for block, discriminant in zip(self.plan_.blocks, self.discriminants_, strict=True):
+            part = discriminant.class_weights(block.table(effects)).reshape(len(effects), -1)
+            least = self.prune * np.sqrt(np.mean(part**2, axis=1, keepdims=True))
+            weights[:, block.span] = np.where(np.abs(part) < least, 0, part)
+        return weights
+
+    def baseline(self, domain: Domain = POOLED) -> np.ndarray:
+        """The mean features of a domain, or of all that gave labels, (n_features,)."""
+        if domain.index is not None:
+            return self.baselines_[domain.index]
+        sizes = self.statistics_.counts.sum(axis=(1, 2))
+        return (sizes / sizes.sum()).astype(np.float32) @ self.baselines_
+
+    def effects(self, domain: Domain = POOLED) -> np.ndarray:
+        """``effects_``, plus a share of what the person's own trials leave unexplained.
+
+        The share is n / (n + k) for n own trials of the class, with k = w·N / (w + N) for N trials
+        in all and w = ``others_weight``.
+        """
+        own, sums = list(domain.own), self.statistics_
+        n = sums.counts[own].sum(axis=2).astype(np.float32)  # (n_own_domains, n_classes)
+        n_own, n_all = n.sum(axis=0)[:, None], sums.class_counts[:, None]
+        if np.count_nonzero(n_own) < 2 or np.array_equal(n_own, n_all):
+            return self.effects_
+        residuals = sums.means[own] - self.baselines_[own, None] - self.effects_
+        shares = n / n.sum(axis=1, keepdims=True).clip(1)
+        residuals -= np.einsum("dc,dcf->df", shares, residuals)[:, None]
+        prior = self.others_weight * n_all / (self.others_weight + n_all)
+        lean = np.einsum("dc,dcf->cf", n, residuals) / (n_own + prior)
+        return self.effects_ + lean.astype(np.float32)
+
+    def weights(self, domain: Domain = POOLED) -> np.ndarray:
+        """The weights of each class for a person, (n_classes, n_features)."""
+        return self.weights_for(self.effects(domain))
+
+    def weights_for(self, effects: np.ndarray) -> np.ndarray:
+        """The weights that other class effects would give, (n_classes, n_features)."""
+        if effects is self.effects_:
+            return self.weights_
+        weights = self._weights(effects)
+        for block in self.plan_.blocks:  # the stacking holds for weights of the pooled length
+            pooled, own = (
+                float(np.linalg.norm(w[:, block.span])) for w in (self.weights_, weights)
+            )
+            weights[:, block.span] *= pooled / max(own, 1e-12)
+        return weights
+
+    def predict_features(self, features: np.ndarray, domain: Domain = POOLED) -> np.ndarray:
+        """The probability of each class, if all are equally likely, (n_trials, n_classes)."""
+        weights = self.weights(domain).astype(float)
+        centred = features.astype(float) - self.baseline(domain)
+        scores = [centred[:, b.span] @ weights[:, b.span].T for b in self.plan_.blocks]
+        return self.stacking_.probabilities(np.stack(scores, axis=-1))
+
+    def site_rates(self, features: np.ndarray, layout: Layout) -> np.ndarray:
+        """The mean firing rate in Hz at each site, (n_trials, n_sites, n_bins)."""
+        return self.plan_.spikes_per_neuron(features) / self.dt_
+
+    def prototypes(self, domain: Domain, layout: Layout) -> Prototypes:
+        """The mean of each partial sum, on the person's baseline."""
+        sums, counts = self._centred_parts()
+        used = counts > 0
+        means = self.baseline(domain) + sums[used] / counts[used][:, None]
+        labels, edges = self.classes_[np.nonzero(used)[0]], self.plan_.edges[self.plan_.power_cuts]
+        return Prototypes(self.site_rates(means, layout), labels, counts[used], edges)
+
+    def _centred_parts(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.statistics_.centred_sums(self.baselines_), self.statistics_.counts.sum(axis=0)
+
+    def class_statistics(
+        self, domain: Domain, layout: Layout, patches: np.ndarray
+    ) -> ClassStatistics:
+        """Those of the readout itself, so that rules imitate its very weights."""
+        plan, sums = self.plan_, self.statistics_
+        scatters = {block.name: s for block, s in zip(plan.blocks, sums.scatters, strict=True)}
+
+        def measures(kind: Any, name: str, edges: np.ndarray) -> Measures:
+            return Measures(
+                kind, plan[name], patches, edges, scatters[name], sums.dof, 1 / self.dt_
+            )
+
+        kind = "power" if plan.has_waves else "rate"
+        listed = [measures(kind, POWER_IN_TIME, plan.edges[plan.power_cuts])]
+        if plan.has_waves:
+            listed.append(measures("waveform", WAVE, plan.edges))
+        return ClassStatistics(
+            self.classes_,
+            self.baseline(domain),
+            self.effects(domain),
+            *self._centred_parts(),
+            listed,
+            vectors=np.asarray,
+            weights=self._one_against_rest,
+        )
+
+    def _one_against_rest(self, effects: np.ndarray) -> list[np.ndarray]:
+        """The stacked weights, with each coarse block spread over the bins of its fine one."""
+        plan, weights, tables = self.plan_, self.weights_for(effects), {}
+        for block, gains in zip(plan.blocks, self.stacking_.gains.T, strict=True):
+            own = block.table(weights)
+            against = gains.sum(axis=1)[:, None, None] * own - np.tensordot(gains, own, 1)
+            tables[block.name] = against if self.stacking_.gains.any() else own
+        n_bins = len(plan.power_cuts) - 1
+        stacked = [tables[POWER_IN_TIME] + np.repeat(tables[POWER], n_bins, axis=2) / n_bins]
+        if plan.has_waves:
+            sizes = np.diff(plan.slow_cuts)
+            stacked.append(tables[WAVE] + np.repeat(tables[SLOW_WAVE] / sizes, sizes, axis=2))
+        return stacked
+
+    def aggregation(self, distance: float) -> dict[str, Any]:
+        """With aggregation, trials are summed into parts; without, each is kept apart."""
+        return {"per_class": (self.per_class or self.n_folds) if distance else None}
+
+    @property
+    def n_prototypes_(self) -> int:
+        """The number of partial sums that are kept."""
+        return int(np.count_nonzero(self.statistics_.counts.sum(axis=0)))
+
+    @property
+    def pruning_(self) -> tuple[int, int]:
+        """The weights of all classes, before and after pruning."""
+        return self.weights_.size, int(np.count_nonzero(self.weights_))

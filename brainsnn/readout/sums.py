@@ -1,0 +1,157 @@
+"""All that the discriminant keeps of its trials: running sums, which no order changes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..state import Saved
+from .blocks import CountFeatures
+from .kronecker import Scatter
+
+
+@dataclass(frozen=True, eq=False)
+class SufficientStatistics(Saved):
+    """Sums of feature vectors by class, part and domain.
+
+    Attributes
+    ----------
+    classes : ndarray, shape (n_classes,)
+    part_sums : ndarray, shape (n_classes, n_parts, n_features)
+        A class's trials are dealt to its parts in turn, so that parts can be held out.
+    counts : ndarray, shape (n_domains, n_classes, n_parts)
+    means : ndarray, shape (n_domains, n_classes, n_features)
+    unlabelled_sums, unlabelled_counts : ndarray, shapes (n_domains, n_features) and (n_domains,)
+    scatters : tuple of Scatter
+        For each block, around ``means``.
+    """
+
+    tag = "sufficient statistics"
+
+    classes: np.ndarray
+    part_sums: np.ndarray
+    counts: np.ndarray
+    means: np.ndarray
+    unlabelled_sums: np.ndarray
+    unlabelled_counts: np.ndarray
+    scatters: tuple[Scatter, ...]
+
+    @staticmethod
+    def empty(plan: CountFeatures, n_parts: int) -> SufficientStatistics:
+        """Before any trial."""
+        return SufficientStatistics(
+            np.empty(0),
+            np.zeros((0, n_parts, plan.size), np.float32),
+            np.zeros((0, 0, n_parts), int),
+            np.zeros((0, 0, plan.size), np.float32),
+            np.zeros((0, plan.size), np.float32),
+            np.zeros(0, int),
+            tuple(Scatter.zero(block.shape) for block in plan.blocks),
+        )
+
+    def _grown(self, classes: np.ndarray, n_domains: int, n_parts: int) -> SufficientStatistics:
+        """A copy with room for these classes, domains and parts."""
+        had_domains, _, had_parts = self.counts.shape
+        n_domains, n_parts = max(n_domains, had_domains), max(n_parts, had_parts)
+        held = np.searchsorted(classes, self.classes.astype(classes.dtype))
+        domains, parts, size = slice(had_domains), slice(had_parts), self.means.shape[2]
+
+        def place(old: np.ndarray, shape: tuple[int, ...], where: Any) -> np.ndarray:
+            new = np.zeros(shape, old.dtype)
+            new[where] = old
+            return new
+
+        return SufficientStatistics(
+            classes,
+            place(self.part_sums, (len(classes), n_parts, size), (held, parts)),
+            place(self.counts, (n_domains, len(classes), n_parts), (domains, held, parts)),
+            place(self.means, (n_domains, len(classes), size), (domains, held)),
+            place(self.unlabelled_sums, (n_domains, size), domains),
+            place(self.unlabelled_counts, (n_domains,), domains),
+            self.scatters,
+        )
+
+    def add(
+        self,
+        features: np.ndarray,
+        y: np.ndarray,
+        domains: np.ndarray,
+        plan: CountFeatures,
+        part_per_trial: bool,
+    ) -> SufficientStatistics:
+        """With further labelled trials, taken one by one."""
+        classes = np.union1d(self.classes, y) if len(self.classes) else np.unique(y)
+        labels = np.searchsorted(classes, y)
+        seen = np.zeros(len(classes), int)
+        seen[np.searchsorted(classes, self.classes.astype(classes.dtype))] = self.class_counts
+        totals = seen + np.bincount(labels, minlength=len(classes))
+        new = self._grown(classes, domains.max() + 1, totals.max() if part_per_trial else 0)
+        residuals = np.empty_like(features)
+        for vector, residual, domain, label in zip(
+            features, residuals, domains, labels, strict=True
+        ):
+            # Welford's update of a mean and of the scatter around it.
+            n = int(new.counts[domain, label].sum())
+            deviation = vector - new.means[domain, label]
+            new.means[domain, label] += deviation / (n + 1)
+            residual[:] = deviation * np.sqrt(n / (n + 1))
+            part = seen[label] % new.counts.shape[2]
+            new.part_sums[label, part] += vector
+            new.counts[domain, label, part] += 1
+            seen[label] += 1
+        pairs = zip(self.scatters, plan.blocks, strict=True)
+        return replace(new, scatters=tuple(s.add(block.table(residuals)) for s, block in pairs))
+
+    def with_unlabelled(self, features: np.ndarray, domain: int) -> SufficientStatistics:
+        """With these as the domain's unlabelled trials."""
+        new = self._grown(self.classes, domain + 1, 0)
+        new.unlabelled_sums[domain] = features.sum(axis=0)
+        new.unlabelled_counts[domain] = len(features)
+        return new
+
+    @property
+    def class_counts(self) -> np.ndarray:
+        """The number of trials of each class."""
+        return self.counts.sum(axis=(0, 2))
+
+    @property
+    def trials_per_person(self) -> float:
+        """The mean number of trials among the domains that gave labels."""
+        return self.counts.sum() / np.count_nonzero(self.counts.sum(axis=(1, 2)))
+
+    @property
+    def dof(self) -> int:
+        """The degrees of freedom of the scatters, but at least 1."""
+        return max(1, int(self.counts.sum() - np.count_nonzero(self.counts.sum(axis=2))))
+
+    def two_way_fit(self, prior: float) -> tuple[np.ndarray, np.ndarray]:
+        """Least squares for mean[domain, class] = baseline[domain] + effect[class].
+
+        Effects average 0 over all trials, so a baseline is what the person would show on average if
+        their classes had the overall shares: someone with mostly one class tilts nothing. Each
+        baseline is then drawn towards everyone's, which counts as ``prior`` trials.
+
+        Returns
+        -------
+        baselines : ndarray, shape (n_domains, n_features)
+        effects : ndarray, shape (n_classes, n_features)
+        """
+        n = self.counts.sum(axis=2).astype(np.float32)  # (n_domains, n_classes)
+        per_domain = n.sum(axis=1, keepdims=True)
+        mix = n / per_domain.clip(min=1)
+        domain_means = np.einsum("dc,dcf->df", mix, self.means)
+        # The normal equations for the effects, with the baselines eliminated.
+        within = np.einsum("dc,dcf->cf", n, self.means) - n.T @ domain_means
+        design = np.diag(n.sum(axis=0)) - n.T @ mix
+        effects = np.linalg.pinv(design, rtol=1e-5, hermitian=True) @ within
+        effects -= (self.class_counts / self.class_counts.sum()).astype(np.float32) @ effects
+        sums = per_domain * (domain_means - mix @ effects) + self.unlabelled_sums
+        sizes = (per_domain + self.unlabelled_counts[:, None]).astype(np.float32)
+        everyone = (sums.sum(axis=0) - self.unlabelled_sums.sum(axis=0)) / per_domain.sum()
+        return (sums + prior * everyone) / (sizes + prior), effects
+
+    def centred_sums(self, baselines: np.ndarray) -> np.ndarray:
+        """``part_sums`` with each trial's baseline taken off."""
+        return self.part_sums - np.tensordot(self.counts.astype(np.float32), baselines, (0, 0))

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from .cube import BaseCube
 from .encoding import Trace
@@ -121,7 +120,7 @@ def view_of(model: Model) -> FittedModel:
     if isinstance(model, FittedModel):
         return model
     if isinstance(model, BaseCube):
-        check_is_fitted(model)
+        model.check_built()
         return FittedModel(model)
     if not isinstance(model, Estimator):
         raise TypeError(f"Expected a fitted NeuCube model or a cube, not {type(model).__name__}.")

@@ -18,9 +18,10 @@ PAGES = {
 
 @pytest.mark.parametrize("page", PAGES)
 def test_examples_run(page, tmp_path, monkeypatch):
+    text = next(ROOT.glob(page if page == "README.rst" else f"docs/{page}")).read_text("utf-8")
+    assert len(PAGES[page]) == text.count("code-block:: python"), "an example was passed over"
     monkeypatch.chdir(tmp_path)
     scope = {}
     for number, code in enumerate(PAGES[page], start=1):
         exec(compile(code, f"{page}, example {number}", "exec"), scope)
     plt.close("all")
-    assert len(scope) > 1

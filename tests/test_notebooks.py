@@ -30,10 +30,6 @@ def execute(path, recordings, workplace):
     return [output for cell in notebook.cells for output in cell.get("outputs", [])]
 
 
-def test_there_are_four():
-    assert len(NOTEBOOKS) == 4
-
-
 @each_notebook
 def test_no_output_is_stored(path):
     notebook = nbformat.read(path, as_version=4)

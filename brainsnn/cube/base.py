@@ -165,7 +165,7 @@ class BaseCube(Part):
     @property
     def n_neurons(self) -> int:
         """The size of the Brian2 group; 0 if the input is only passed through."""
-        self._check_built()
+        self.check_built()
         return self.blueprint_.recurrent.shape[0]
 
     @property
@@ -175,7 +175,7 @@ class BaseCube(Part):
 
     def weights(self, projection: str = "recurrent") -> sparse.csr_array:
         """The weights, "recurrent" (n_neurons, n_neurons) or "inputs" (n_lines, n_neurons)."""
-        self._check_built()
+        self.check_built()
         if projection not in PROJECTIONS:
             raise ValueError(f"projection must be one of {PROJECTIONS}, not {projection!r}.")
         return getattr(self.blueprint_, projection).to_sparse()
@@ -186,7 +186,8 @@ class BaseCube(Part):
             raise ValueError("This model has no cube.")
         return self.blueprint_.build(learning)
 
-    def _check_built(self) -> None:
+    def check_built(self) -> None:
+        """Refuse a cube that is not wired yet."""
         if not hasattr(self, "blueprint_"):
             raise NotFittedError("This cube is not wired yet. Call build(positions, sfreq) first.")
 
@@ -211,7 +212,7 @@ class BaseCube(Part):
         )
 
     def _lines(self, spikes: ArrayLike) -> np.ndarray:
-        self._check_built()
+        self.check_built()
         if np.ndim(spikes) != 3 or np.shape(spikes)[1] != len(self.inputs_):
             raise ValueError(
                 f"spikes must be (n_trials, {len(self.inputs_)}, n_steps), not {np.shape(spikes)}."

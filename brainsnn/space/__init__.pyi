@@ -1,6 +1,7 @@
 from .atlas import from_coordinates as from_coordinates
 from .atlas import read_atlas as read_atlas
 from .atlas import talairach as talairach
+from .electrodes import Derivation as Derivation
 from .electrodes import beside_eyes as beside_eyes
 from .electrodes import electrode_positions as electrode_positions
 from .electrodes import own_positions as own_positions
@@ -15,3 +16,4 @@ from .mapping import place_by_similarity as place_by_similarity
 from .names import canonical_name as canonical_name
 from .names import canonical_names as canonical_names
 from .names import match_channels as match_channels
+from .names import standard_sites as standard_sites

@@ -23,7 +23,7 @@ def model(request, trials):
 
 
 def is_classic(model):
-    return not model.cube_.layout_.n_bands
+    return model.cube_.layout_.n_relays > 0
 
 
 def test_weight_graph_holds_every_synapse_but_those_of_twins(model):

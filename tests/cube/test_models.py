@@ -146,6 +146,21 @@ def test_class_modulated_learning_follows_the_labels():
         learned(None)
 
 
+def test_class_modulated_learning_works_class_after_class():
+    def learned(stages):
+        cube = BandCube(SPACE, plasticity="stdp_class_modulated", random_state=0).build(PLACES, 128)
+        changes = []
+        for y in stages:
+            before = cube.blueprint_.inputs.w
+            changes.append(cube.train(SPIKES[: len(y)], y).blueprint_.inputs.w - before)
+        return changes
+
+    first, second = learned([["a"], ["b"]])
+    assert np.corrcoef(first, second)[0, 1] < -0.9
+    # A class keeps its neurons, whatever company it comes in.
+    assert np.corrcoef(second, learned([["a"], ["c", "b"], ["b"]])[2])[0, 1] > 0.9
+
+
 @pytest.mark.parametrize("prune_to", ["initial", "zero"])
 def test_a_stage_ends_with_pruning(prune_to):
     cube = Cube(SPACE, prune=0.7, prune_to=prune_to, random_state=0).build(PLACES, 128)

@@ -18,7 +18,7 @@ from brainsnn import NeuCubeClassifier, NeuCubeTransformer
 from brainsnn.cube import BandCube, Cube, Neuron, NoCube, Plasticity
 from brainsnn.datasets import Source, simulate_eeg
 from brainsnn.encoding import BandEncoder, StepForward
-from brainsnn.readout import DeSNN, TimeResolvedDeSNN
+from brainsnn.readout import DeSNN, SpikeCountLDA
 from brainsnn.space import box
 
 
@@ -246,10 +246,10 @@ def test_copies_and_pickles_predict_alike(fitted, planted):
 @pytest.mark.parametrize(
     "parts",
     [
-        (BandEncoder(), NoCube(), TimeResolvedDeSNN()),
+        (BandEncoder(), NoCube(), SpikeCountLDA()),
         (BandEncoder(), BandCube(), DeSNN()),
-        (StepForward(), Cube(), TimeResolvedDeSNN()),
-        (StepForward(), BandCube(), TimeResolvedDeSNN()),
+        (StepForward(), Cube(), SpikeCountLDA()),
+        (StepForward(), BandCube(), SpikeCountLDA()),
         (StepForward(), NoCube(), DeSNN()),
     ],
 )

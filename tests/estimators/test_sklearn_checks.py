@@ -1,4 +1,4 @@
-"""scikit-learn's checks feed tables, so each feature here becomes a channel at that level.
+"""scikit-learn's checks feed tables, so each feature here becomes a channel.
 
 No check is expected to fail. The wrapper, not the estimator, answers those about the form of X.
 """
@@ -7,8 +7,10 @@ import numpy as np
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from brainsnn import NeuCubeClassifier, NeuCubeRegressor
-from brainsnn.cube import BandCube
+from brainsnn import NeuCubeClassifier, NeuCubeRegressor, NeuCubeTransformer
+from brainsnn.cube import BandCube, Cube
+from brainsnn.encoding import StepForward
+from brainsnn.readout import DeSNN
 from brainsnn.space import box
 
 
@@ -17,7 +19,10 @@ class Tables:
         if not reset:
             check_is_fitted(self)
         X = validate_data(self, X, reset=reset, dtype=float)
-        return X[..., None] + np.linspace(-1.5, 1.5, 12)
+        if self.sfreq < 64:
+            return X[..., None] + np.linspace(-1.5, 1.5, 12)
+        # EEG has no level, so there a feature is the size of a wave.
+        return X[..., None] * np.hanning(32) + np.sin(np.arange(32) * 2)
 
     def fit(self, X, y):
         return super().fit(self._trials(X, True), y)
@@ -41,11 +46,29 @@ class TableRegressor(Tables, NeuCubeRegressor):
         return super().predict(self._trials(X, False))
 
 
-SETTINGS = {"sfreq": 1.0, "cube": BandCube(box((4, 4, 4))), "random_state": 0, "n_jobs": 1}
+class TableTransformer(Tables, NeuCubeTransformer):
+    def fit(self, X, y=None):
+        return super().fit(X, y)
+
+    def transform(self, X, subjects=None):
+        return super().transform(self._trials(X, False))
+
+    def fit_transform(self, X, y=None):
+        return self.fit(X, y).transform(X)
+
+
+SETTINGS = {"cube": BandCube(box((4, 4, 4))), "random_state": 0, "n_jobs": 1}
+CLASSIC = {"encoder": StepForward(), "cube": Cube(box((4, 4, 4))), "readout": DeSNN()}
 
 
 @parametrize_with_checks(
-    [TableClassifier(**SETTINGS), TableRegressor(**SETTINGS)],
+    [
+        TableClassifier(sfreq=1.0, **SETTINGS),
+        TableClassifier(sfreq=128.0, **SETTINGS),
+        TableClassifier(sfreq=128.0, **SETTINGS | CLASSIC),
+        TableRegressor(sfreq=1.0, **SETTINGS),
+        TableTransformer(sfreq=128.0, **SETTINGS),
+    ],
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 import brainsnn
 from brainsnn import NeuCubeClassifier, NeuCubeRegressor, NeuCubeTransformer
 from brainsnn.encoding import TBR
-from brainsnn.estimators import storage
+from brainsnn.estimators import archive
+from brainsnn.state import tagged
 
 RELEASED = Path(__file__).parent / "released"
 CONTINUE = """
@@ -80,6 +81,43 @@ def test_models_of_format_1_open_whole(name):
         assert model.rules(2).outcomes.tolist() == ["left", "new", "right"]
 
 
+@pytest.mark.parametrize(
+    "name", ["people", "thesis", "no-cube", "box", "values", "classic-values", "transformer"]
+)
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_models_of_format_1_go_on_as_they_would_have(name, saved_again, tmp_path):
+    """These were trained on noisy simulated EEG, so that no probability is near 0 or 1."""
+    model, kept = brainsnn.load(RELEASED / f"1-{name}.brainsnn"), np.load(RELEASED / "1-noisy.npz")
+    if saved_again:
+        model.save(tmp_path / "model")
+        model = brainsnn.load(tmp_path / "model")
+    X, new, labels = kept["X"], kept["new_X"], kept["new_y"]
+    call = next(
+        getattr(model, m) for m in ("predict_proba", "predict", "transform") if m in dir(model)
+    )
+
+    def check(step, found):
+        np.testing.assert_allclose(found, kept[f"{name} {step}"], atol=0.01, err_msg=step)
+
+    check("known", call(X, 0))
+    check("pooled", call(X))
+    if name == "transformer":
+        return
+    assert model.learned(kept["old_X"]).all() and not model.learned(X).any()
+    model.adapt(new[:16], "new")
+    check("adapted", call(new[16:]))
+    if "values" not in name:
+        check("rules", model.rules(3).strengths(new[16:]))
+        model.partial_fit(new[:16], labels[:16], subjects="new")
+        check("continued", call(new[16:], "new"))
+
+
+def test_a_file_names_no_class(saved):
+    with zipfile.ZipFile(saved) as file:
+        text = file.read("model.json").decode()
+    assert not [kind.__name__ for kind in tagged().values() if f'"{kind.__name__}"' in text]
+
+
 @given(st.floats(0, 0.999), st.booleans())
 def test_damage_is_refused_or_harmless(saved, planted, where, cut):
     content = bytearray(saved.read_bytes())
@@ -93,17 +131,18 @@ def test_damage_is_refused_or_harmless(saved, planted, where, cut):
         assert "damaged" in str(error) or "too large" in str(error)
     else:  # a ZIP file has fields that nothing reads
         assert not cut
-        assert np.array_equal(*(m.read(planted[:1]) for m in (model, brainsnn.load(saved))))
+        assert np.array_equal(*(m.features(planted[:1]) for m in (model, brainsnn.load(saved))))
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "Upgrade brainsnn"),
+        ('"version": 2', '"version": 3', "Upgrade brainsnn"),
         ("v -= v_threshold", "v = __import__('os').getpid()", "not plain arithmetic"),
         ('["v_threshold", {"type": "array"', '["v : exec(v)", {"type": "array"', "Only constants"),
-        ('"type": "Window"', '"type": "eval"', "unknown type"),
-        ('"n_steps_"', '"__class__"', "sets the attribute"),
+        ('"type": "part"', '"type": "eval"', "unknown type"),
+        ('"tag": "window"', '"tag": "eval"', "tag 'eval', which is unknown"),
+        ('"n_steps"', '"__class__"', "differs in __class__, n_steps"),
     ],
 )
 def test_newer_and_doctored_files_are_refused(saved, tmp_path, old, new, message):
@@ -116,7 +155,7 @@ def test_pickles_and_oversized_files_are_refused(saved, tmp_path, monkeypatch):
     np.save(pickled, np.array([{}]))
     with pytest.raises(ValueError, match="allow_pickle"):
         brainsnn.load(rewritten(saved, tmp_path, members={"arrays/0.npy": pickled.getvalue()}))
-    monkeypatch.setattr(storage, "MAX_BYTES", 1000)
+    monkeypatch.setattr(archive, "MAX_BYTES", 1000)
     with pytest.raises(ValueError, match="too large"):
         brainsnn.load(saved)
 
@@ -133,7 +172,7 @@ def test_a_failed_save_spares_the_earlier_file(planted, saved, tmp_path):
 
 
 def test_the_file_is_json_and_arrays(saved):
-    with zipfile.ZipFile(saved) as archive:
-        document = json.loads(archive.read("model.json"))
-        assert len(archive.namelist()) == document["n_arrays"] + 1
-    assert (document["format"], document["version"]) == ("brainsnn model", 1)
+    with zipfile.ZipFile(saved) as file:
+        document = json.loads(file.read("model.json"))
+        assert len(file.namelist()) == document["n_arrays"] + 1
+    assert (document["format"], document["version"]) == ("brainsnn model", 2)

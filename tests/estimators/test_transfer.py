@@ -8,7 +8,7 @@ from brainsnn import NeuCubeClassifier, read_trials
 from brainsnn.cube import NoCube
 from brainsnn.datasets import Source, simulate_eeg
 from brainsnn.estimators import SCHEMES, with_scheme
-from brainsnn.readout import TimeResolvedDeSNN
+from brainsnn.readout import SpikeCountLDA
 
 NAMES = ["F3", "F4", "C3", "Cz", "C4", "P3", "P4", "Oz"]
 
@@ -134,8 +134,8 @@ def test_an_interrupted_stage_leaves_the_model_as_it_was(four, monkeypatch):
         learn(self, *args)
         raise KeyboardInterrupt
 
-    learn = TimeResolvedDeSNN.learn
-    monkeypatch.setattr(TimeResolvedDeSNN, "learn", interrupt)
+    learn = SpikeCountLDA.update
+    monkeypatch.setattr(SpikeCountLDA, "update", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.partial_fit(four[four.y == "Oz"], subjects="new")
     assert pickle.dumps(model) == before
@@ -151,13 +151,15 @@ def test_the_model_does_not_grow_with_trials(four):
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_each_scheme_does_what_its_name_says(four, maker, scheme):
     model = with_scheme(maker(random_state=0), scheme)
+    if model.get_params().get("readout__similarity"):
+        model.set_params(readout__similarity=20)  # no two trials lie within the papers' distance
     for label in ("C3", "C4"):
         model.partial_fit(four[four.y == label][:18])
     assert model.predict_proba(four[:5]).shape == (5, 2)
     assert isinstance(model.cube_, NoCube) == (scheme == "ImSNN")
     assert (model.cube_.pruning_[1] < model.cube_.pruning_[0]) == ("CP" in scheme)
     assert (model.readout_.pruning_[1] < 0.99 * model.readout_.pruning_[0]) == ("OP" in scheme)
-    assert model.readout_.n_output_neurons_ == 36 or "NG" in scheme
+    assert (model.readout_.n_prototypes_ < 36) == ("NG" in scheme)
 
 
 def test_an_unknown_scheme_lists_the_seven():

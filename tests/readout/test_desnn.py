@@ -20,7 +20,7 @@ RECORD = SpikeRecord.from_dense([RASTER], 0.1)
 def taught(readout, weights, y):
     """A readout whose output neurons come from these weights."""
     readout.start((len(weights[0]), 1), 0.1)
-    return readout.learn(rows(weights), np.array(y), np.zeros(len(y), int))
+    return readout.update(rows(weights), np.array(y), np.zeros(len(y), int))
 
 
 def rows(weights):
@@ -42,9 +42,11 @@ def test_votes_by_hand():
     readout = taught(DeSNN(k=3), [[1], [2], [3], [4]], ["a", "b", "b", "a"])
     votes = np.exp(-np.array([1, 2, 3]) / 8)
     expected = np.array([votes[0], votes[1:].sum()]) / votes.sum()
-    np.testing.assert_allclose(readout.recall(rows([[0]])), [expected])
+    np.testing.assert_allclose(readout.predict_features(rows([[0]])), [expected])
     regressor = taught(DeSNNRegressor(k=3), [[1], [2], [3], [4]], [10.0, 20, 30, 40])
-    assert regressor.recall(rows([[0]])) == pytest.approx(votes @ [10, 20, 30] / votes.sum())
+    assert regressor.predict_features(rows([[0]])) == pytest.approx(
+        votes @ [10, 20, 30] / votes.sum()
+    )
 
 
 def test_output_pruning_and_its_recall_by_hand():
@@ -53,8 +55,8 @@ def test_output_pruning_and_its_recall_by_hand():
     readout = taught(DeSNN(k=1, prune=0.5), stored, ["a", "b"])
     assert readout.pruning_ == (6, 4)
     # Pruned where "a" is, the trial equals it. Unpruned, it is nearer to "b".
-    assert readout.recall(new).tolist() == [[1, 0]]
-    assert taught(DeSNN(k=1), stored, ["a", "b"]).recall(new).tolist() == [[0, 1]]
+    assert readout.predict_features(new).tolist() == [[1, 0]]
+    assert taught(DeSNN(k=1), stored, ["a", "b"]).predict_features(new).tolist() == [[0, 1]]
 
 
 def test_aggregation_by_hand():

@@ -17,21 +17,13 @@ import numpy as np
 from pyriemann.estimation import Covariances, ERPCovariances
 from pyriemann.tangentspace import TangentSpace
 from recordings import left_or_right, options, print_table
-from sklearn.base import clone
+from scipy.signal import butter, sosfiltfilt
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from brainsnn import NeuCubeClassifier, read_trials
-from brainsnn.evaluation import LinearBaseline, controls
-from brainsnn.evaluation.baselines import band_pass
-from brainsnn.evaluation.controls import Condition, make_control
-from brainsnn.evaluation.heldout import fit_fold, predictions_of, stacked
-from brainsnn.evaluation.inputs import gather
-from brainsnn.evaluation.parallel import run_jobs
-from brainsnn.evaluation.scoring import Scorer
-from brainsnn.evaluation.splits import plan_folds
-from brainsnn.evaluation.timeline import recordings
+from brainsnn import NeuCubeClassifier, evaluate, read_trials
+from brainsnn.evaluation import CONTROLS, MODEL, LinearBaseline
 
 PARTS = {
     "within": "Within a person",
@@ -41,14 +33,14 @@ PARTS = {
 }
 MUSE = {"faces": "n170", "flicker": "ssvep"}
 ROWS = ("decoder", "rhythms", "controls", "baselines", "classic")
-DECODER, SHUFFLED_LABELS = "default decoder", "shuffled labels"
-ABLATIONS = (controls.NO_CUBE, controls.NO_PLASTICITY, controls.SHUFFLED, controls.EYES_ONLY)
-STANDARD = (controls.CSP, controls.TANGENT, controls.XDAWN, controls.SLOW)
-MAX_CONDITIONS = 12
+DECODER, RHYTHMS_ONLY = "default decoder", "8-30 Hz only"
+ABLATIONS = ("no cube", "no plasticity", "shuffled electrodes", "eye channels only")
+STANDARD = ("CSP + LDA", "tangent space", "xDAWN", "slow waves")
 
 
 def in_bands(X, sfreq, bands):
-    return np.concatenate([band_pass(X, sfreq, band) for band in bands], axis=1)
+    filters = (butter(4, band, "band", fs=sfreq, output="sos") for band in bands)
+    return np.concatenate([sosfiltfilt(sos, X) for sos in filters], axis=1)
 
 
 def tuned_by_hand(part, sfreq):
@@ -62,78 +54,56 @@ def tuned_by_hand(part, sfreq):
     )
 
 
-def conditions(part, model, trials, args):
-    """Each row's name, with its condition for each seed."""
-    seeds = [clone(model).set_params(random_state=seed) for seed in range(args.seeds)]
-
-    def control(name, model=seeds[0]):
-        return make_control(name, model, trials, "run")
-
-    if "decoder" in args.rows:
-        yield DECODER, [Condition(model) for model in seeds]
-    if "rhythms" in args.rows:
-        wanted = seeds[:1] if part in MUSE else seeds
-        yield controls.RHYTHMS_ONLY, [control(controls.RHYTHMS_ONLY, model) for model in wanted]
-    if "controls" in args.rows:
-        yield from ((name, [control(name)]) for name in ABLATIONS)
-        yield SHUFFLED_LABELS, [Condition(seeds[0])]
-    if "classic" in args.rows:
-        yield "classic, as published", [Condition(NeuCubeClassifier.classic(random_state=0))]
-    if "baselines" in args.rows:
-        yield from ((name, [control(name)]) for name in STANDARD)
-        if part in MUSE:
-            yield "tangent space, made for the task", [Condition(tuned_by_hand(part, trials.sfreq))]
-        else:
-            both = LinearBaseline(trials.sfreq, ("tangent", "slow"))
-            yield "tangent space + slow waves", [Condition(both)]
-
-
-def predict(trials, model, change, fold, with_rules):
-    fitted = fit_fold(model, trials, fold, change)
-    table = predictions_of(fitted, trials, fold.test, change)
-    if with_rules:
-        table["by_rules"] = fitted.rules(MAX_CONDITIONS).predict(trials[fold.test])
-    return table
-
-
 def with_shuffled_labels(trials):
-    runs = recordings(trials)
+    """Shuffled within each run of each person."""
+    keys = [trials.runs] + [trials.subjects] * (trials.subjects is not None)
     y = np.empty_like(trials.y)
-    drawn = np.lexsort((np.random.default_rng(0).random(len(y)), runs))
-    y[np.argsort(runs, kind="stable")] = trials.y[drawn]
+    y[np.lexsort(keys)] = trials.y[np.lexsort([np.random.default_rng(0).random(len(y)), *keys])]
     return replace(trials, y=y)
 
 
 def measure(part, args):
     """Each row's cell of the table, and the row of the table of rules."""
-    given = read_trials(args.data / f"muse/{MUSE[part]}.npz") if part in MUSE else None
-    model, real = gather(NeuCubeClassifier(), given or left_or_right(args))
-    plan = plan_folds(real, "person" if part == "across" else "run", classify=True)
-    cells, rules = {}, None
-    for name, seeds in conditions(part, model, real, args):
-        start, with_rules = time.perf_counter(), name == DECODER and part not in MUSE
-        trials = with_shuffled_labels(real) if name == SHUFFLED_LABELS else real
-        jobs = [(c.model, c.change, fold, with_rules) for c in seeds for fold in plan.folds]
-        results = iter(run_jobs(predict, trials, jobs, args.jobs, sys.stderr.isatty(), name))
-        tables = [
-            stacked({n: next(results) for n in range(len(plan.folds))}, "fold") for _ in seeds
-        ]
-        scorer = Scorer(trials, plan, classify=True)
-        cells[name] = cell(scorer, tables, part)
-        if with_rules:
-            by_rules = [table.assign(predicted=table["by_rules"]) for table in tables]
-            agreement = np.mean([(t["predicted"] == t["by_rules"]).mean() for t in tables])
-            rules = [PARTS[part], cells[name], cell(scorer, by_rules, part), agreement]
-        print(
-            f"{part}, {name}: {cells[name]}, {time.perf_counter() - start:.0f} s", file=sys.stderr
-        )
+    start, rows, scores = time.perf_counter(), args.rows, {}
+    trials = read_trials(args.data / f"muse/{MUSE[part]}.npz") if part in MUSE else None
+    trials = trials or left_or_right(args)
+    split = {"split": "person", "n_folds": args.people} if part == "across" else {"split": "run"}
+
+    def run(name, model, data=trials, controls=(), **more):
+        running = {"n_jobs": args.jobs, "progress": sys.stderr.isatty()}
+        result = evaluate(model, data, controls=controls, **split, **running, **more)
+        for condition, found in result.results.items():
+            scores.setdefault(name if condition == MODEL else condition, []).append(found)
+        print(f"{part}, {name}: {time.perf_counter() - start:.0f} s", file=sys.stderr)
+        return result
+
+    wanted = [RHYTHMS_ONLY] * ("rhythms" in rows) + [*ABLATIONS] * ("controls" in rows)
+    wanted = sorted(wanted + [*STANDARD] * ("baselines" in rows), key=CONTROLS.index)
+    evidence, explain = [], "decoder" in rows and part not in MUSE
+    for seed in range(args.seeds if "decoder" in rows or "rhythms" in rows else 1):
+        again = [RHYTHMS_ONLY] * ("rhythms" in rows and part not in MUSE)
+        model = NeuCubeClassifier(random_state=seed)
+        result = run(DECODER, model, controls=again if seed else wanted, explain=explain)
+        evidence += [result.evidence] * explain
+    if "controls" in rows:
+        run("shuffled labels", NeuCubeClassifier(), with_shuffled_labels(trials))
+    if "classic" in rows:
+        run("classic, as published", NeuCubeClassifier.classic())
+    if "baselines" in rows and part in MUSE:
+        run("tangent space, made for the task", tuned_by_hand(part, trials.sfreq))
+    elif "baselines" in rows:
+        run("tangent space + slow waves", LinearBaseline(trials.sfreq, ("tangent", "slow")))
+    cells, rules = {name: cell(found, part) for name, found in scores.items()}, None
+    if evidence:
+        agreement = np.mean([found.agreement for found in evidence])
+        rules = [PARTS[part], cells[DECODER], cell([e.scores for e in evidence], part), agreement]
     return cells, rules
 
 
-def cell(scorer, tables, part):
-    scores = [scorer.score(table) for table in tables]
-    mean = {key: np.mean([score[key] for score in scores]) for key in scores[0]}
-    return ("{auc:.3f}" if part in MUSE else "{accuracy:.3f} ({low:.2f}–{high:.2f})").format(**mean)
+def cell(seeds, part):
+    rows = [scores.to_row() for scores in seeds]
+    mean = {key: np.mean([row[key] for row in rows]) for key in rows[0]}
+    return ("{auc:.3f}" if part in MUSE else "{score:.3f} ({low:.2f}–{high:.2f})").format(**mean)
 
 
 def main():
@@ -154,7 +124,7 @@ def main():
     )
     if any(rules):
         print_table(
-            f"Rules of at most {MAX_CONDITIONS} conditions a class: {about}",
+            f"Rules of at most 12 conditions a class: {about}",
             ["Protocol", "Network", "Rules", "Agreement"],
             filter(None, rules),
         )

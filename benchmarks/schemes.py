@@ -58,6 +58,8 @@ def results(study):
 
 def verdict(tables, these, those, better):
     """The difference in points, with its 95% interval over people or groups, and what it means."""
+    if those == PRUNED[::2] and all((t["output_neurons"][these] == 1).all() for t in tables):
+        return "not tested: nothing was merged"
     gains = [100 * (t["accuracy"][these].mean() - t["accuracy"][those].mean()) for t in tables]
     low, high = mean_interval(gains, np.ones(len(gains)), range(len(gains)))
     if better:

@@ -92,17 +92,3 @@ def association_p(
     rounding = 1e-10 * np.linalg.norm(truth) * np.linalg.norm(said)
     n_as_high = np.sum(shuffled >= np.sum(truth * said) - centre - rounding)
     return float((1 + n_as_high) / (1 + N_PERMUTATIONS))
-
-
-def accuracy_interval(n_correct: int, n_trials: int) -> tuple[float, float]:
-    """Wilson's 95% interval."""
-    return share_interval(n_correct / n_trials, n_trials)
-
-
-def permutation_p(
-    truth: ArrayLike, predicted: ArrayLike, groups: ArrayLike, crossed: bool = False
-) -> float:
-    """How often held-out labels, shuffled within each group, match the predictions as well."""
-    labels, index = np.unique(np.concatenate([truth, predicted]), return_inverse=True)
-    true, said = np.split(np.eye(len(labels))[index], 2)
-    return association_p(true, said, groups, 1 + crossed)

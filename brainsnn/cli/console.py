@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import json
-import math
 import os
-import re
 import sys
 import threading
 import warnings
@@ -14,12 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
-# A Python option in a message: not part of a path, a quoted name or a longer word.
-_OPTION = re.compile(
-    r"or pass overwrite=True \(--overwrite\)|read_trials\(\.\.\., (resample=[\d.]+)\)"
-    r"|(?<![\w/\\.'\"=-])(?:(\w+)=(True|False|[-\d][-\d.e]*\d|\d)?(?![\w/\\])(?!\.\w)"
-    r"|(tmin|tmax|[lh]_freq|ch_names|sfreq)(?![\w/\\=-])(?!\.\w))"
-)
+from ..plain import as_plain
 
 
 class Console:
@@ -57,29 +50,13 @@ class Console:
             finally:
                 os.dup2(own.fileno(), 1)
 
-    def with_flags(self, message: str) -> str:
-        """A message of the library, with this command's flags in place of Python's options."""
-
-        def flag(match: re.Match[str]) -> str:
-            if match[1]:
-                return self.with_flags(match[1])
-            name, value = match[2] or match[4], match[3]
-            if name is None:
-                return "or add --overwrite"
-            spelled = "--" + "no-" * (value == "False") + name.replace("_", "-")
-            if spelled not in self._args.flags:
-                return match[0]
-            return spelled if value in (None, "True", "False") else f"{spelled} {value}"
-
-        return _OPTION.sub(flag, message)
-
     def say(self, text: str) -> None:
         """Tell the user something that is not the result."""
         print(text, file=sys.stderr, flush=True)
 
     def note(self, text: str) -> None:
         """Say something that bears on the result."""
-        if (text := self.with_flags(text)) not in self.notes:
+        if text not in self.notes:
             self.say(f"Note: {text}")
             self.notes += [text] * self.keep_notes
 
@@ -88,12 +65,12 @@ class Console:
         text = str(error) or type(error).__name__
         if isinstance(error, OSError) and error.strerror and error.filename:
             text = f"{error.filename}: {error.strerror}."
-        self.say(f"brainsnn {self._args.command}: error: {self.with_flags(text)}")
+        self.say(f"brainsnn {self._args.command}: error: {text}")
 
     def line(self, text: str, data: dict[str, Any], indent: int | None = None) -> None:
         """Print a result at once: ``text``, or with --json ``data``."""
         if self._args.json:
-            text = json.dumps(_plain(data), indent=indent, default=str)
+            text = json.dumps(as_plain(data), indent=indent, default=str)
         print(text, file=self._stdout, flush=True)
 
     def result(self, parts: list[str | None], data: dict[str, Any]) -> None:
@@ -119,18 +96,3 @@ class Console:
             finally:
                 done.set()
                 ticker.join()
-
-
-def _plain(value: Any) -> Any:
-    """Strict JSON values: a table becomes a list of rows, and NaN becomes null."""
-    if hasattr(value, "columns"):
-        from ..io import table_text
-
-        return json.loads(table_text(value, "json"))
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import time
 from argparse import Namespace
+from collections import Counter
 from typing import Any
 
 import pandas as pd
 from tqdm import tqdm
 
-from ..io import models, write_table
+from ..io import prediction_table, read_for, write_table
 from ..io.paths import list_inputs, subject_in_name
+from ..scoring import Scores, wording
 from ..trials import list_names
-from . import inputs
+from . import inputs, workflows
 from .console import Console
 
 _NEW_MODEL_ONLY = ("classic", "regression", "scheme", "set", "ch_names", "positions")
@@ -29,12 +31,12 @@ def train(args: Namespace, console: Console) -> None:
         model, trials = inputs.model_and_trials(args, console)
     start = time.perf_counter()
     with console.working("Training"):
-        models.train(model, trials)
+        workflows.train(model, trials)
     seconds, compiled = time.perf_counter() - start, inputs.compiled(model, console)
     model.save(args.output, args.overwrite)
     classes = getattr(model, "classes_", None)
     lines = [
-        f"Read {inputs.describe(trials)}.",
+        f"Read {trials.summary()}.",
         f"Trained in {seconds:.1f} s{_path(compiled)}.",
         f"Wrote {args.output}"
         + ("." if classes is None else f", with the classes {list_names(classes.tolist())}."),
@@ -53,21 +55,29 @@ def predict(args: Namespace, console: Console) -> None:
     people = {subject or subject_in_name(path) for path, subject in files}
     person = people.pop() if len(people) == 1 else None
     inputs.adapt(model, args, console, person, named=person if args.subjects else None)
-    tables = []
+    tables, labelled, skipped = [], [], Counter[str]()
     for path, subject in tqdm(files, "Predicting", unit="file", leave=False, disable=None):
-        trials = models.read_for(model, path, subjects=subject, **options)
+        trials = read_for(model, path, subjects=subject, **options)
         inputs.note_left_out(console, trials, f" of {path}")
-        tables.append(models.prediction_table(model, trials))
+        skipped.update(trials.skipped)
+        labelled.append(workflows.for_scoring(model, trials))
+        tables.append(prediction_table(model, trials))
         tables[-1].insert(0, "file", str(path))
     table = pd.concat(tables, ignore_index=True)
-    score, compiled = models.held_out_score(model, table), inputs.compiled(model, console)
+    if skipped:
+        counts = list_names([f"{event} ({n})" for event, n in skipped.most_common()])
+        console.note(
+            f"{skipped.total()} events were skipped: {counts}. To predict them, give --events."
+        )
+    score = workflows.held_out_score(model, labelled, table)
+    compiled = inputs.compiled(model, console)
     if args.output:
         write_table(table, args.output, args.overwrite)
     shown = f"Wrote {len(table)} predictions to {args.output}." if args.output else _text(table)
-    data = {"predictions": table, "score": score, "compiled": compiled}
+    data = {"predictions": table, "score": score_facts(score), "compiled": compiled}
     untested = "There is no test score: the model learned from these trials."
     verdict = untested if table["trained on"].all() else describe_score(score)
-    console.result([shown, verdict], data)
+    console.result([shown, verdict], data | {"skipped_events": dict(skipped)})
 
 
 def _text(table: pd.DataFrame) -> str:
@@ -80,15 +90,14 @@ def _text(table: pd.DataFrame) -> str:
     )
 
 
-def describe_score(score: dict[str, Any] | None) -> str | None:
-    """A `held_out_score` in words."""
+def score_facts(score: Scores | None) -> dict[str, Any] | None:
+    """A score for JSON."""
+    return None if score is None else score.to_dict() | {"interval": (score.low, score.high)}
+
+
+def describe_score(score: Scores | None) -> str | None:
+    """A score in words."""
     if score is None:
         return None
-    trials = f"on {score['n_trials']} trials that the model did not learn"
-    if "accuracy" not in score:
-        return f"R² {score['r2']:.3f} and RMS error {score['rmse']:.4g} {trials}."
-    low, high = score["interval"]
-    return (
-        f"Held-out accuracy {score['accuracy']:.2f} (95% interval {low:.2f} to {high:.2f}; "
-        f"chance {score['chance']:.2f}) {trials}."
-    )
+    text = wording.score_text(score, "trials that the model did not learn")
+    return wording.paragraphs([f"Held-out {text}. {wording.verdict(score)}"])

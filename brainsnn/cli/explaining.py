@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import json
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..datasets import Source, simulate_eeg
+from ..estimators import NeuCubeClassifier
 from ..files import atomic_write
-from ..io import models, write_table
-from ..rules import RuleSet, area_rules, change_rules, cluster_rules
+from ..io import prediction_table, write_table
+from ..io.models import known_subject
+from ..rules import RuleEvidence, RuleSet, area_rules, change_rules, cluster_rules
+from ..scoring.labels import classes_of
 from ..trials import Trials, list_names
-from . import inputs
+from . import inputs, workflows
 from .console import Console
-from .decoding import describe_score
+from .decoding import describe_score, score_facts
 
 _FLAGS_OF_FORM = {
     "short": ("max_conditions",),
@@ -30,14 +34,12 @@ _DEMO_CONDITIONS = 3
 
 def rules(args: Namespace, console: Console) -> None:
     form, options = _form(args)
-    model = inputs.open_model(args.model, args)
-    if not hasattr(model, "rules"):
-        raise ValueError(f"{args.model} holds a regressor. Rules need a classifier.")
+    model = _classifier(args.model, args)
     trials = _labelled(model, inputs.read(args, console, model), console) if args.files else None
     people = set() if trials is None or trials.subjects is None else set(trials.subjects.tolist())
     subject = args.subject
     if subject is None and len(people) == 1:
-        subject = models.known_subject(model, min(people))
+        subject = known_subject(model, min(people))
     made = _make(model, subject, form, options, args)
     parts, data = [str(made)], {"form": form, "rules": json.loads(made.to_json())}
     evidence = None
@@ -52,7 +54,7 @@ def rules(args: Namespace, console: Console) -> None:
             shown = table.to_string(index=False, float_format="{:.2f}".format)
             parts.append(f"Trial {args.explain}:\n{shown}")
         with console.working("Testing the rules"):
-            evidence = made.evaluate(trials, groups=trials.subjects if len(people) > 1 else None)
+            evidence = made.evaluate(trials)
         parts.append(str(evidence))
         data |= {"evidence": evidence.to_dict(), "compiled": inputs.compiled(model, console)}
     if args.output:
@@ -63,6 +65,12 @@ def rules(args: Namespace, console: Console) -> None:
         args, console, title, model=model, trials=trials, rules=made, evidence=evidence
     )
     console.result([*parts, wrote], data)
+
+
+def _classifier(path: str, args: Namespace) -> NeuCubeClassifier:
+    if not isinstance(model := inputs.open_model(path, args), NeuCubeClassifier):
+        raise ValueError(f"{path} holds a regressor. Rules need a classifier.")
+    return model
 
 
 def _form(args: Namespace) -> tuple[str, dict[str, Any]]:
@@ -82,35 +90,33 @@ def _form(args: Namespace) -> tuple[str, dict[str, Any]]:
     return form, given
 
 
-def _make(model: Any, subject: Any, form: str, options: dict[str, Any], args: Namespace) -> RuleSet:
+def _make(
+    model: NeuCubeClassifier, subject: Any, form: str, options: dict[str, Any], args: Namespace
+) -> RuleSet:
     if form == "short":
         return model.rules(subject=subject, **options)
     if form == "change":
-        before = inputs.open_model(options.pop("before"), args)
-        if not hasattr(before, "activity"):
-            raise ValueError(f"{args.before} holds a regressor. Rules need a classifier.")
+        before = _classifier(options.pop("before"), args)
         earlier = before.activity(subject if subject in before.people_.ids else None)
         return change_rules(earlier, model.activity(subject), **options)
     make: Any = area_rules if form == "areas" else cluster_rules
     return make(model.activity(subject), **options)
 
 
-def _labelled(model: Any, trials: Trials, console: Console) -> Trials:
+def _labelled(model: NeuCubeClassifier, trials: Trials, console: Console) -> Trials:
     """The trials whose labels are among the model's classes."""
-    usable = np.zeros(len(trials), bool) if trials.y is None else models.has_class(model, trials.y)
-    if not usable.any():
+    numbers = classes_of(trials, model.classes_)
+    if not (usable := numbers >= 0).any():
         raise ValueError(
             f"No trial is labelled with one of the classes {list_names(model.classes_.tolist())}, "
-            "so the rules cannot be tested. Label the events with events=."
+            "so the rules cannot be tested. Label the events with --events."
         )
     if not usable.all():
         console.note(f"Trials left out, of no class of the model: {np.sum(~usable)}.")
-    trials = trials[usable]
-    trials.y = np.asarray(trials.y).astype(model.classes_.dtype)
-    return trials
+    return replace(trials, y=model.classes_[numbers])[usable]
 
 
-def _write(made: RuleSet, evidence: Any, parts: list[str], args: Namespace) -> None:
+def _write(made: RuleSet, evidence: RuleEvidence | None, parts: list[str], args: Namespace) -> None:
     suffix = Path(args.output).suffix.lower()
     if suffix == ".csv":
         table = made.to_frame() if evidence is None else evidence.conditions
@@ -129,15 +135,23 @@ def demo(args: Namespace, console: Console) -> None:
         for label, source in _DEMO_SOURCES.items()
     )
     about = (
-        f"Simulated EEG: {inputs.describe(trials)}.\nA slow wave is planted {planted}.\n"
+        f"Simulated EEG: {trials.summary()}.\nA slow wave is planted {planted}.\n"
         "The model learns from two runs, and is tested on the third."
     )
     with console.working("Training (the first time, also compiling)"):
-        model = inputs.new_model(args).fit(learned, subjects=learned.subjects)
-        score = models.held_out_score(model, models.prediction_table(model, held_out))
+        make = NeuCubeClassifier.classic if args.classic else NeuCubeClassifier
+        model = make(random_state=args.seed, n_jobs=args.jobs).fit(
+            learned, subjects=learned.subjects
+        )
+        labelled = [workflows.for_scoring(model, held_out)]
+        score = workflows.held_out_score(model, labelled, prediction_table(model, held_out))
         made = model.rules(_DEMO_CONDITIONS, subject=0)
         evidence = made.evaluate(held_out)
-    data = {"simulated": True, "score": score, "compiled": inputs.compiled(model, console)}
+    data = {
+        "simulated": True,
+        "score": score_facts(score),
+        "compiled": inputs.compiled(model, console),
+    }
     data |= {"rules": json.loads(made.to_json()), "evidence": evidence.to_dict()}
     if args.report:
         console.notes.append(about.replace("\n", " "))

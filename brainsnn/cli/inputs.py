@@ -8,16 +8,19 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
-from .. import cube, encoding, readout
-from ..estimators import NeuCubeClassifier, NeuCubeRegressor, with_scheme
-from ..estimators.storage import load
-from ..io import models, read_trials
-from ..io.events import as_labels, event_name
-from ..trials import Trials, list_names
+from ..cube import BaseCube
+from ..encoding import Encoder
+from ..estimators import NeuCubeClassifier, NeuCubeRegressor, load, with_scheme
+from ..io import read_for, read_trials
+from ..parts import choices
+from ..readout import ClassReadout, ValueReadout
+from ..trials import Trials, as_labels, event_name, list_names
+from . import workflows
 from .console import Console
 from .options import READING
+from .workflows import Estimator
 
-_PARTS = {"encoder": encoding, "cube": cube, "readout": readout}
+_PARTS = ("encoder", "cube", "readout")
 
 
 def events(args: Namespace) -> dict[str, Any] | None:
@@ -45,13 +48,13 @@ def reading_options(args: Namespace) -> dict[str, Any]:
     }
 
 
-def read(args: Namespace, console: Console, model: Any = None) -> Trials:
+def read(args: Namespace, console: Console, model: Estimator | None = None) -> Trials:
     """The trials of the command's files, for a new model or for a fitted one."""
     options = reading_options(args) | {"subjects": subjects(args)}
     if model is None:
         trials = read_trials(args.files, **options)
     else:
-        trials = models.read_for(model, args.files, **options)
+        trials = read_for(model, args.files, **options)
     note_left_out(console, trials)
     return trials
 
@@ -65,11 +68,6 @@ def note_left_out(console: Console, trials: Trials, where: str = "") -> None:
         console.note(f"Channels left out, {reason}: {list_names(channels, 300)}.")
     for reason, n in trials.rejected.items():
         console.note(f"Trials left out{where}, {reason}: {n}.")
-
-
-def describe(trials: Trials) -> str:
-    """The trials in one line."""
-    return repr(trials).removeprefix("<Trials: ").removesuffix(">")
 
 
 def describe_files(args: Namespace) -> str:
@@ -88,27 +86,27 @@ def facts(trials: Trials) -> dict[str, Any]:
     }
 
 
-def new_model(args: Namespace) -> Any:
+def new_model(args: Namespace) -> Estimator:
     """The unfitted model that --classic and --regression ask for."""
     kind = NeuCubeRegressor if getattr(args, "regression", False) else NeuCubeClassifier
     return (kind.classic if args.classic else kind)(random_state=args.seed, n_jobs=args.jobs)
 
 
-def model_and_trials(args: Namespace, console: Console) -> tuple[Any, Trials]:
+def model_and_trials(args: Namespace, console: Console) -> tuple[Estimator, Trials]:
     """The unfitted model that the flags describe, set up for the trials of the files."""
     model = new_model(args)
     if scheme := getattr(args, "scheme", None):
-        if args.regression:
+        if not isinstance(model, NeuCubeClassifier):
             raise ValueError("--scheme is for classifiers, and cannot go with --regression.")
         model = with_scheme(model, scheme, args.across)
     _apply_settings(model, args)
     trials = read(args, console)
     if trials.subjects is None and len(args.files) > 1:
-        console.note("The files are taken to be of one person. If they are not, give subjects=.")
-    return models.suit(model, trials), trials
+        console.note("The files are taken to be of one person. If they are not, give --subjects.")
+    return workflows.suit(model, trials, own_cube=args.classic), trials
 
 
-def _apply_settings(model: Any, args: Namespace) -> None:
+def _apply_settings(model: Estimator, args: Namespace) -> None:
     """Apply --set: first whole parts, which have parameters of their own, and then the rest."""
     for name, value in sorted(args.set or [], key=lambda pair: pair[0] not in _PARTS):
         if name not in (known := model.get_params()):
@@ -118,44 +116,44 @@ def _apply_settings(model: Any, args: Namespace) -> None:
                 f"--set: the model has no parameter {name!r}. {hint}It has "
                 f"{list_names(sorted(known.keys() - set(READING)), 80)}."
             )
-        if isinstance(known[name], int | float | tuple) and isinstance(value, str):
-            raise ValueError(f"--set: {name} takes a value like {known[name]!r}, not {value!r}.")
-        model.set_params(**{name: _part(name, value) if name in _PARTS else value})
+        usual = known.get(name.replace("cube__", "cube__wiring__"), known[name])  # a shorthand
+        if isinstance(usual, int | float | tuple) and isinstance(value, str):
+            raise ValueError(f"--set: {name} takes a value like {usual!r}, not {value!r}.")
+        model.set_params(**{name: _part(model, name, value) if name in _PARTS else value})
 
 
-def _part(name: str, value: Any) -> Any:
-    exported = ((key, getattr(_PARTS[name], key)) for key in _PARTS[name].__all__)
-    kinds = {
-        key: kind
-        for key, kind in exported
-        if hasattr(kind, "get_params") and not getattr(kind, "__abstractmethods__", None)
-    }
+def _part(model: Estimator, name: str, value: Any) -> Any:
+    readout = ClassReadout if isinstance(model, NeuCubeClassifier) else ValueReadout
+    joints: dict[str, type] = {"encoder": Encoder, "cube": BaseCube, "readout": readout}
+    kinds: dict[str, type] = choices(joints[name])
     if str(value) not in kinds:
-        raise ValueError(f"--set: {name} must be one of {list_names(list(kinds))}, not {value!r}.")
+        raise ValueError(
+            f"--set: {name} must be one of {list_names(sorted(kinds))}, not {value!r}."
+        )
     return kinds[value]()
 
 
-def open_model(path: str, args: Namespace) -> Any:
+def open_model(path: str, args: Namespace) -> Estimator:
     """A saved classifier or regressor, set to use --jobs."""
     model = load(path)
-    if not hasattr(model, "predict"):
+    if not isinstance(model, NeuCubeClassifier | NeuCubeRegressor):
         raise ValueError(f"{path} holds a {type(model).__name__}, which does not predict.")
     return model.set_params(n_jobs=args.jobs)
 
 
-def adapt(model: Any, args: Namespace, console: Console, subject: Any, named: Any) -> None:
+def adapt(model: Estimator, args: Namespace, console: Console, subject: Any, named: Any) -> None:
     """Carry out --adapt: for the person ``named``, else the files' own, else ``subject``."""
     if args.adapt:
         options = reading_options(args) | {"subjects": named}
-        trials = models.read_for(model, args.adapt, **options)
+        trials = read_for(model, args.adapt, **options)
         note_left_out(console, trials, " of --adapt")
-        models.adapt(model, trials, subject)
+        workflows.adapt(model, trials, subject)
         console.say(f"Adapted to {len(trials)} trials.")
 
 
-def compiled(model: Any, console: Console) -> bool | None:
+def compiled(model: Estimator, console: Console) -> bool | None:
     """Whether the model's cube runs as compiled code; None if it has no cube."""
-    used = getattr(model.cube_, "compiled", None)
+    used = model.cube_.compiled
     if used is False:
         console.note("The compiled path was not used: the same results came far more slowly.")
     return used

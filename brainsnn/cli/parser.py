@@ -50,6 +50,21 @@ def _evaluate(parser: ArgumentParser) -> None:
         default="auto",
         help="what to hold out (default: people if there are several, else runs, else time)",
     )
+    add(
+        "--n-folds",
+        type=count,
+        metavar="N",
+        help="(default: each of up to 12 people or runs in turn, else 3 folds of them)",
+    )
+    add(
+        "--adapt",
+        dest="adaptation",
+        choices=["auto", "first-run", "each-run", "all", "none"],
+        default="auto",
+        help="which of a held-out person's trials align them, without labels (default: their first "
+        "run if it has all classes, else the first third of each run)",
+    )
+    add("--positive", metavar="CLASS", help="the class to detect, if each person has one")
     add("--controls", nargs="+", metavar="NAME", help="only these, such as no-cube (default: all)")
     add("--no-controls", dest="controls", action="store_const", const=False, help="the model alone")
     add_reading(parser)
@@ -167,6 +182,7 @@ _COMMANDS = {
         _evaluate,
         (
             f"recordings {_CUES} --report scores.html",
+            "study_folder --subjects files --labels group --report study.html",
             "prices_folder --sfreq 1 --regression",
         ),
         "write the scores as .csv or .json",

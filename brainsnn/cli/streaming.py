@@ -5,14 +5,26 @@ from __future__ import annotations
 from argparse import Namespace
 from collections import Counter
 from contextlib import suppress
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, dataclass, field
 
-from ..io import Stream, models
-from ..io.events import event_name
-from ..live import LiveDecoder, Prediction, check_signal, reading_of
-from . import inputs
+import numpy as np
+
+from ..estimators import NeuCubeClassifier
+from ..io import Stream
+from ..io.models import known_subject
+from ..live import LiveDecoder, Prediction, check_signal
+from ..scoring.labels import class_numbers
+from ..trials import event_name, list_names
+from . import inputs, workflows
 from .console import Console
+
+
+@dataclass
+class _Tally:
+    decoded: int = 0
+    learned: int = 0
+    marked: Counter[str] = field(default_factory=Counter)
+    matched: Counter[str] = field(default_factory=Counter)
 
 
 def stream(args: Namespace, console: Console) -> None:
@@ -21,18 +33,18 @@ def stream(args: Namespace, console: Console) -> None:
     if args.step is not None and (args.learn or args.markers or args.events):
         raise ValueError("--step slides a window, and takes no --markers, --events or --learn.")
     model = inputs.open_model(args.model, args)
-    if args.learn and not hasattr(model, "partial_fit"):
+    if args.learn and not isinstance(model, NeuCubeClassifier):
         raise ValueError("--learn needs a classifier; a regressor learns from all trials at once.")
     check_signal(model, model.window_.sfreq, args.prefiltered)
-    events = inputs.events(args) or reading_of(model).get("events")
+    events = inputs.events(args) or (model.reading_ or {}).get("events")
     inputs.adapt(model, args, console, args.subject, named=args.subject)
-    subject = models.known_subject(model, args.subject)
+    subject = known_subject(model, args.subject)
     inputs.compiled(model, console)  # loads the cube before samples begin to queue
     console.keep_notes = False
     with Stream(args.name, args.markers if args.step is None else False, args.timeout) as source:
         names = args.ch_names or source.ch_names
         if names is None and model.window_.named:
-            raise ValueError(f"The stream {source.name!r} names no channels. Give ch_names=.")
+            raise ValueError(f"The stream {source.name!r} names no channels. Give --ch-names.")
         live = LiveDecoder(
             model,
             names,
@@ -43,7 +55,7 @@ def stream(args: Namespace, console: Console) -> None:
             prefiltered=args.prefiltered,
         )
         console.say(f"Decoding {source.name!r} at {source.sfreq:g} Hz. Ctrl-C ends it.")
-        tally: Counter[str] = Counter()
+        tally = _Tally()
         try:
             with suppress(KeyboardInterrupt):
                 for prediction in source.decode(live, events, args.duration):
@@ -51,24 +63,25 @@ def stream(args: Namespace, console: Console) -> None:
                     _follow_up(live, prediction, args, tally)
         finally:
             console.say(_summary(live, tally))
-            if tally["learned"]:
+            if tally.learned:
                 model.save(args.output, args.overwrite)
-                console.say(f"Wrote {args.output}, after learning {tally['learned']} trials.")
+                console.say(f"Wrote {args.output}, after learning {tally.learned} trials.")
 
 
-def _follow_up(live: LiveDecoder, prediction: Prediction, args: Namespace, tally: Any) -> None:
+def _follow_up(live: LiveDecoder, prediction: Prediction, args: Namespace, tally: _Tally) -> None:
     """Count a prediction, and with --learn teach its label."""
-    tally["decoded"] += 1
-    if prediction.event in (None, models.AMBIGUOUS) or prediction.probabilities is None:
+    tally.decoded += 1
+    if prediction.event in (None, workflows.AMBIGUOUS) or prediction.probabilities is None:
         return
     # A marker of no known class is a new class only if the user said so.
-    known = models.has_class(live.model, [prediction.event])[0]
+    known = class_numbers([prediction.event], np.array(list(prediction.probabilities)))[0] >= 0
     if known:
-        tally["labelled"] += 1
-        tally["correct"] += event_name(prediction.event) == event_name(prediction.value)
+        label = event_name(prediction.event)
+        tally.marked[label] += 1
+        tally.matched[label] += label == event_name(prediction.value)
     if args.learn and (known or args.events):
         live.learn(prediction, prediction.event)
-        tally["learned"] += 1
+        tally.learned += 1
 
 
 def _describe(prediction: Prediction) -> str:
@@ -80,10 +93,13 @@ def _describe(prediction: Prediction) -> str:
     return f"{prediction.time:9.3f} s  {said}{marked}"
 
 
-def _summary(live: LiveDecoder, tally: Counter[str]) -> str:
-    text = f"Decoded {tally['decoded']} windows in {live.n_samples / live.sfreq:.1f} s of signal."
-    if tally["labelled"]:
-        text += f" {tally['correct']} of {tally['labelled']} matched their marker."
+def _summary(live: LiveDecoder, tally: _Tally) -> str:
+    text = f"Decoded {tally.decoded} windows in {live.n_samples / live.sfreq:.1f} s of signal."
+    if tally.marked:
+        # With unequal classes, the total alone would mislead.
+        each = [f"{name} {tally.matched[name]} of {n}" for name, n in sorted(tally.marked.items())]
+        text += f" {tally.matched.total()} of {tally.marked.total()} matched their marker"
+        text += f" ({list_names(each)})."
     if live.n_lost or live.n_skipped:
         text += f" Samples lost: {live.n_lost}. Windows left out: {live.n_skipped}."
     return text

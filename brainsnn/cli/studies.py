@@ -7,12 +7,14 @@ from argparse import Namespace
 from typing import Any
 
 import pandas as pd
-from sklearn.base import is_classifier
 
 from .. import evaluation
+from ..estimators import NeuCubeClassifier
 from ..io import write_table
+from ..trials import Trials
 from . import inputs
 from .console import Console
+from .workflows import Estimator
 
 
 def _running(args: Namespace) -> dict[str, Any]:
@@ -30,28 +32,33 @@ def _write(table: pd.DataFrame, args: Namespace) -> str | None:
     return f"Wrote {args.output}."
 
 
-def _explained(model: Any, trials: Any, console: Console) -> dict[str, Any]:
+def _explained(model: Estimator, trials: Trials, console: Console) -> dict[str, Any]:
     """For a report: the model of all trials, and a classifier's rules with their evidence."""
     with console.working("Training on all trials, for the report"):
-        parts = {"model": model.fit(trials, subjects=trials.subjects)}
-        if is_classifier(model):
-            several = len(model.people_.ids) > 1
+        parts: dict[str, Any] = {"model": model.fit(trials, subjects=trials.subjects)}
+        if isinstance(model, NeuCubeClassifier):
             rules = parts["rules"] = model.rules()
-            parts["evidence"] = rules.evaluate(trials, groups=trials.subjects if several else None)
+            parts["evidence"] = rules.evaluate(trials)
     return parts
 
 
 def evaluate(args: Namespace, console: Console) -> None:
     model, trials = inputs.model_and_trials(args, console)
-    console.say(f"Read {inputs.describe(trials)}.")
+    console.say(f"Read {trials.summary()}.")
     controls = True if args.controls is None else args.controls
+    design = {"split": args.split, "n_folds": args.n_folds, "adapt": args.adaptation}
     result = evaluation.evaluate(
-        model, trials, split=args.split, controls=controls, **_running(args)
+        model, trials, **design, positive=args.positive, controls=controls, **_running(args)
     )
     columns = ["score", "low", "high", "chance", "p"]
     tables = [result.overall[columns].reset_index()]
     own = result.scores[result.scores["condition"] == evaluation.MODEL]
-    tables += [own[["person", *columns]]] * (len(own) > 1)
+    if result.decisions is not None:
+        tables[0]["AUC over people"] = result.overall["person_auc"].to_numpy()
+        tables.append(result.decisions.people)
+    elif len(own) > 1:
+        tables.append(own[["person", *columns]])
+    tables = [table.rename(columns={"score": result.metric}) for table in tables]
     wrote = _write(result.scores, args)
     title = f"Evaluation on {inputs.describe_files(args)}"
     parts = _explained(model, trials, console) if args.report else {}
@@ -64,9 +71,10 @@ def evaluate(args: Namespace, console: Console) -> None:
 
 def transfer(args: Namespace, console: Console) -> None:
     model, trials = inputs.model_and_trials(args, console)
+    assert isinstance(model, NeuCubeClassifier)  # the command has no --regression
     if "random_state" not in dict(args.set or []):
         model.set_params(random_state=None)  # so that each repeat draws its own from --seed
-    console.say(f"Read {inputs.describe(trials)}.")
+    console.say(f"Read {trials.summary()}.")
     given = {name: getattr(args, name) for name in ("order", "schemes") if getattr(args, name)}
     study = evaluation.transfer_study(
         model,

@@ -5,11 +5,14 @@ from .controls import CONTROLS as CONTROLS
 from .controls import MODEL as MODEL
 from .curves import early_prediction as early_prediction
 from .curves import learning_curve as learning_curve
+from .findings import Finding as Finding
 from .heldout import evaluate as evaluate
 from .result import Evaluation as Evaluation
-from .scoring import EVERYONE as EVERYONE
-from .splits import SPLITS as SPLITS
-from .splits import TimeGapSplit as TimeGapSplit
+from .shared import EVERYONE as EVERYONE
+from .shared import SPLITS as SPLITS
+from .shared import Decisions as Decisions
+from .shared import Scores as Scores
+from .shared import TimeGapSplit as TimeGapSplit
 from .study import FIXED_CUBE as FIXED_CUBE
 from .study import TransferStudy as TransferStudy
 from .transfer import transfer_study as transfer_study

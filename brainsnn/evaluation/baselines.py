@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifierCV, RidgeCV
 from sklearn.pipeline import make_pipeline
 
 from ..encoding.whitening import inverse_root
-from ..estimators.people import as_ids, by_id
+from ..scoring import as_ids, by_id
 
 RHYTHMS = (8.0, 30.0)  # Hz
 SLOWEST_EEG = 64.0  # samples a second
@@ -28,7 +28,7 @@ def band_pass(X: np.ndarray, sfreq: float, band: Sequence[float] = RHYTHMS) -> n
     return sosfiltfilt(butter(4, band, "band", fs=sfreq, output="sos"), X)
 
 
-def probabilities(model: Any, X: Any) -> np.ndarray | None:
+def probabilities(model: BaseEstimator, X: Any) -> np.ndarray | None:
     """A classifier's probabilities, or numbers from 0 to 1 that rank like its decision values."""
     if hasattr(model, "predict_proba"):
         return model.predict_proba(X)

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 
 from ..cube import BaseCube, Neuron, NoCube
 from ..cube.models import as_model
@@ -17,7 +17,6 @@ from ..estimators import NeuCube
 from ..space import beside_eyes
 from ..trials import Trials
 from .baselines import SLOWEST_EEG, CSPBaseline, LinearBaseline, XdawnBaseline, band_pass
-from .scoring import unequal
 
 MODEL = "model"
 NO_CUBE, NO_PLASTICITY, SHUFFLED = "no cube", "no plasticity", "shuffled electrodes"
@@ -27,6 +26,8 @@ SLOW, LAST_VALUE = "slow waves", "last value"
 BASELINES = (CSP, TANGENT, XDAWN, SLOW, LAST_VALUE)
 CONTROLS = (NO_CUBE, NO_PLASTICITY, SHUFFLED, RHYTHMS_ONLY, EYES_ONLY, *BASELINES)
 
+Change = Callable[[Trials], Trials] | None
+
 
 @dataclass(frozen=True, eq=False)
 class Condition:
@@ -35,8 +36,8 @@ class Condition:
     With no model, a trial's prediction is the target of the one before.
     """
 
-    model: Any
-    change: Callable[[Trials], Trials] | None = None
+    model: BaseEstimator | None
+    change: Change = None
 
 
 class Inapplicable(ValueError):
@@ -58,7 +59,7 @@ def _bare(name: str) -> str:
     return "".join(filter(str.isalnum, str(name))).lower()
 
 
-def make_control(name: str, model: Any, trials: Trials, split: str) -> Condition:
+def make_control(name: str, model: BaseEstimator, trials: Trials, split: str) -> Condition:
     """One of `CONTROLS` for a gathered model and trials; raises `Inapplicable` with the reason."""
     if name in BASELINES:
         return Condition(_baseline(name, trials, is_classifier(model), split))
@@ -83,7 +84,7 @@ def make_control(name: str, model: Any, trials: Trials, split: str) -> Condition
     return Condition(model, partial(_picked, np.flatnonzero(eyes)))
 
 
-def without_plasticity(model: Any) -> Any:
+def without_plasticity(model: BaseEstimator) -> BaseEstimator:
     """An unfitted copy whose cube does not learn."""
     cube = _cube(model)
     _need(bool(cube.plasticity), "the model's cube does not learn")
@@ -107,7 +108,7 @@ def _picked(channels: np.ndarray, trials: Trials) -> Trials:
     return replace(trials, X=trials.X[:, channels], ch_names=names, positions=positions)
 
 
-def _baseline(name: str, trials: Trials, classify: bool, split: str) -> Any:
+def _baseline(name: str, trials: Trials, classify: bool, split: str) -> BaseEstimator | None:
     if name == LAST_VALUE:
         _need(not classify and split == "time", "it is for numbers that are split by time")
         return None
@@ -121,7 +122,7 @@ def _baseline(name: str, trials: Trials, classify: bool, split: str) -> Any:
     sfreq = trials.sfreq or 0
     if name in (CSP, XDAWN):
         return (CSPBaseline if name == CSP else XdawnBaseline)(sfreq)
-    weight = "balanced" if classify and unequal(np.asarray(trials.y)) else None
+    weight = "balanced" if classify else None
     features = ("slow",) if name == SLOW else ("tangent",)
     return LinearBaseline(sfreq, features, not classify, weight)
 
@@ -131,9 +132,9 @@ def _need(holds: Any, otherwise: str) -> None:
         raise Inapplicable(otherwise)
 
 
-def _cube(model: Any) -> BaseCube:
-    cube = model._part("cube") if isinstance(model, NeuCube) else None
-    if not isinstance(cube, BaseCube):
+def _cube(model: BaseEstimator) -> BaseCube:
+    cube = model.part("cube") if isinstance(model, NeuCube) else None
+    if cube is None or not cube.resolved_wiring().has_neurons:
         raise Inapplicable("the model has no cube")
     return cube
 

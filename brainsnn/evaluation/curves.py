@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, clone
 
-from ..estimators.decoder import Decoder
+from ..estimators import NeuCubeClassifier, SupervisedNeuCube
+from ..scoring import PEOPLE, Design, Fold, Plan, Scorer, Scores, plan_folds
+from ..scoring.timeline import members
 from ..trials import Trials
 from .controls import Condition
-from .heldout import fit_fold, inputs_for, predict_folds, predictions_of, stacked
+from .folds import adapted, fit_fold, inputs_for, predict_folds, predictions_of
 from .inputs import gather, seeded
 from .parallel import run_jobs
-from .scoring import Scorer
-from .splits import Fold, plan_folds
 from .stages import check_classifier
 
 WITH_OTHERS, OWN_ALONE = "with transfer", "own trials alone"
@@ -26,7 +27,7 @@ _N_TIMES = 8
 
 
 def learning_curve(
-    model: Any,
+    model: NeuCubeClassifier,
     trials: Any,
     y: Any = None,
     *,
@@ -39,8 +40,8 @@ def learning_curve(
 ) -> pd.DataFrame:
     """How accuracy on a new person grows with the number of their trials that have labels.
 
-    Each person is held out in turn. The model learns the others, adapts on the person's first run,
-    learns its first few trials with their labels, and is tested on the remaining runs.
+    People are held out as in `evaluate`. The model learns the others, adapts on a person's first
+    run, learns its first few trials with their labels, and is tested on the remaining runs.
 
     Parameters
     ----------
@@ -53,45 +54,72 @@ def learning_curve(
     -------
     DataFrame
         ``condition`` ("with transfer", or "own trials alone" for a model that saw nothing else),
-        ``n_labelled``, and the columns of `Evaluation.scores` for all people together.
+        ``n_labelled``, ``metric``, and the columns of `Evaluation.scores` for all people together.
     """
     check_classifier(model)
-    model, trials = gather(model, trials, y, runs, subjects)
-    model, plan = seeded(model, random_state), plan_folds(trials, "person", classify=True)
-    if plan.folds[0].adapt is None:
+    model, trials, design = gather(seeded(model, random_state), trials, y, runs, subjects)
+    if design.unit == PEOPLE:
         raise ValueError("Each person has only one class, so their own labels give it away.")
-    most = min(len(np.asarray(fold.adapt)) for fold in plan.folds)
+    plan = _apart(plan_folds(design, "person"))
+    most = min(len(np.asarray(own.adapt)) for f in plan.folds for own in f.by_person(design))
     counts = np.unique(np.linspace(0, most, 6).round().astype(int) if sizes is None else sizes)
     if counts.dtype.kind not in "iu" or counts[0] < 0 or counts[-1] > most:
         raise ValueError(
             f"sizes must be whole numbers from 0 to {most}, the shortest first run, not {sizes!r}."
         )
-    jobs = [(model, fold, counts.tolist()) for fold in plan.folds]
-    tables = run_jobs(_calibrate, trials, jobs, n_jobs, progress, "People")
-    scorer = Scorer(trials, plan, classify=True)
-    points = stacked(dict(enumerate(tables)), "fold").groupby(
-        ["condition", "n_labelled"], sort=False
-    )
+    jobs = [(model, plan, fold, counts.tolist()) for fold in plan.folds]
+    tables = pd.concat(run_jobs(_calibrate, trials, jobs, n_jobs, progress, "People"))
+    scorer = Scorer(plan)
     return pd.DataFrame(
-        {"condition": name, "n_labelled": size} | scorer.score(rows)
-        for (name, size), rows in points
+        {"condition": name, "n_labelled": size} | _row(scorer.score(rows))
+        for (name, size), rows in tables.groupby(["condition", "n_labelled"], sort=False)
     )
 
 
-def _calibrate(trials: Trials, model: Any, fold: Fold, sizes: list[int]) -> pd.DataFrame:
-    tables = []
-    for name, start in ((WITH_OTHERS, fit_fold(model, trials, fold)), (OWN_ALONE, clone(model))):
-        for size in [size for size in sizes if size or name == WITH_OTHERS]:
-            learner, own = copy(start), np.asarray(fold.adapt)[:size]
-            if size:
-                learner.partial_fit(inputs_for(model, trials, own), np.asarray(trials.y)[own])
-            table = predictions_of(learner, trials, fold.test)
-            tables.append(table.assign(condition=name, n_labelled=size))
+def _row(scores: Scores) -> dict[str, Any]:
+    return {"metric": scores.metric} | scores.to_row()
+
+
+def _apart(plan: Plan) -> Plan:
+    """Without the test trials that share a run or block of one class with a labelled trial."""
+    design, folds = plan.design, []
+    for fold in plan.folds:
+        test = fold.test[~np.isin(design.units[fold.test], design.units[fold.adapt])]
+        if set(design.y[test]) != set(design.y[fold.test]):
+            raise ValueError(
+                f"Each person has too few {design.unit} of some class: its labelled trials and its "
+                "test trials would come from the same one, and drift would give the class away."
+            )
+        folds.append(replace(fold, test=test))
+    return replace(plan, folds=folds)
+
+
+def _in_turn(design: Design, which: np.ndarray) -> np.ndarray:
+    """The trials of several runs, taking one of each in turn."""
+    place = np.empty(len(which), int)
+    for own in members(design.recordings[which]):
+        place[own] = np.arange(len(own))
+    return which[np.argsort(place, kind="stable")]
+
+
+def _calibrate(
+    trials: Trials, model: BaseEstimator, plan: Plan, fold: Fold, sizes: list[int]
+) -> pd.DataFrame:
+    design, tables = plan.design, []
+    for others, own in adapted(fit_fold(model, trials, design, fold), trials, design, fold):
+        labelled = _in_turn(design, np.asarray(own.adapt))
+        for name, start in ((WITH_OTHERS, others), (OWN_ALONE, clone(model))):
+            for size in [size for size in sizes if size or name == WITH_OTHERS]:
+                learner, first = copy(start), labelled[:size]
+                if size:
+                    learner.partial_fit(inputs_for(model, trials, first), design.y[first])
+                table = predictions_of(learner, trials, design, own.test)
+                tables.append(table.assign(condition=name, n_labelled=size))
     return pd.concat(tables)
 
 
 def early_prediction(
-    model: Any,
+    model: SupervisedNeuCube,
     trials: Any,
     y: Any = None,
     *,
@@ -118,13 +146,12 @@ def early_prediction(
     Returns
     -------
     DataFrame
-        ``time`` (where the part ends, in seconds from the event), ``duration``, and the columns of
-        `Evaluation.scores` for all people together.
+        ``time`` (where the part ends, in seconds from the event), ``duration``, ``metric``, and
+        the columns of `Evaluation.scores` for all people together.
     """
-    if not isinstance(model, Decoder):
+    if not isinstance(model, SupervisedNeuCube):
         raise TypeError(f"model must be a NeuCubeClassifier or NeuCubeRegressor, not {model!r}.")
-    model, trials = gather(model, trials, y, runs, subjects)
-    model, classify = seeded(model, random_state), is_classifier(model)
+    model, trials, design = gather(seeded(model, random_state), trials, y, runs, subjects)
     n_times, sfreq = trials.shape[2], trials.sfreq or 1
     if durations is None:
         samples = np.linspace(0, n_times, _N_TIMES + 1).round()
@@ -136,13 +163,13 @@ def early_prediction(
             f"durations must lie above 0 and within the {n_times / sfreq:g} s of a trial, "
             f"not {durations!r}."
         )
-    plan = plan_folds(trials, split, classify)
+    plan = plan_folds(design, split)
     conditions = {
         duration: Condition(clone(model).set_params(duration=duration))
         for duration in (np.unique(samples) / sfreq).tolist()
     }
-    scorer = Scorer(trials, plan, classify)
+    scorer = Scorer(plan)
     return pd.DataFrame(
-        {"time": trials.tmin + duration, "duration": duration} | scorer.score(table)
+        {"time": trials.tmin + duration, "duration": duration} | _row(scorer.score(table))
         for duration, table in predict_folds(conditions, trials, plan, n_jobs, progress)[0].items()
     )

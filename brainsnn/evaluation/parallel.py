@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils.parallel import Parallel, delayed
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from ..estimators.threads import one_blas_thread
+from ..spelling import current_flags, using_flags
 from ..trials import Trials
 
 # Brian2 keeps names and caches in globals, so the threads of one worker take turns.
@@ -34,16 +35,18 @@ def run_jobs(
     # Backends share an array between jobs only if it is an argument of its own.
     about = replace(trials, X=np.empty((*trials.shape[:2], 0)))
     results = Parallel(n_jobs, return_as="generator", batch_size=1)(
-        delayed(_run)(work, trials.X, about, job) for job in jobs
+        delayed(_run)(work, trials.X, about, job, current_flags()) for job in jobs
     )
     return list(tqdm(results, title, len(jobs), leave=False, disable=not (progress and jobs)))
 
 
-def _one_thread(model: Any) -> Any:
+def _one_thread(model: BaseEstimator) -> BaseEstimator:
     return clone(model).set_params(n_jobs=1) if hasattr(model, "n_jobs") else model
 
 
-def _run(work: Callable[..., Any], X: np.ndarray, about: Trials, job: tuple) -> Any:
+def _run(
+    work: Callable[..., Any], X: np.ndarray, about: Trials, job: tuple, flags: frozenset[str]
+) -> Any:
     # BLAS rounds differently with more threads, and one spike can follow from that.
-    with _TURN, threadpool_limits(1):
+    with _TURN, one_blas_thread(), using_flags(flags):
         return work(replace(about, X=X), *job)

@@ -1,38 +1,23 @@
-"""What `evaluate` returns, and what it means in plain words."""
+"""What `evaluate` returns."""
 
 from __future__ import annotations
 
-import json
-import textwrap
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from .controls import BASELINES, EYES_ONLY, MODEL, NO_CUBE, NO_PLASTICITY, RHYTHMS_ONLY, SHUFFLED
-from .scoring import EVERYONE, R2
+from ..plain import as_plain
+from ..scoring import PEOPLE, Decisions, Plan, Scores, wording
+from .controls import MODEL
+from .findings import CONFOUND, DECISIONS, SCORE, SPLIT, Finding, on_controls, on_design, on_skipped
+from .sentences import sentence
 
-_LEVEL = 0.05
-_MOST = 0.75  # of the model's lead over chance: what a control must keep to explain the score
-_PARTS = {
-    NO_CUBE: ("The cube", "without it"),
-    NO_PLASTICITY: ("Plasticity", "without it"),
-    SHUFFLED: ("The placing of the electrodes", "when they are shuffled"),
-}
-
-
-def as_plain(result: Any, leave_out: tuple[str, ...] = ()) -> dict[str, Any]:
-    """The fields of a result as JSON types: tables as lists of rows, NaN as None."""
-    plain = {}
-    for field in fields(result):
-        value = getattr(result, field.name)
-        if isinstance(value, pd.DataFrame):
-            table = value.reset_index() if value.index.name else value
-            value = json.loads(table.to_json(orient="records", double_precision=15))
-        if field.name not in leave_out:
-            plain[field.name] = value
-    return plain
+_IN_JSON = (
+    *("score", "metric", "split", "description", "unit", "confounds", "skipped", "decisions"),
+    *("scores", "predictions", "confusion", "model", "parameters"),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,25 +26,24 @@ class Evaluation:
 
     Attributes
     ----------
+    results : dict
+        The `Scores` of all people together, for "model" and for each control.
     scores : DataFrame
         A row for each ``condition`` ("model" or a control) and ``person``; "all" is the mean over
         people, and the only row if there is one person. ``score`` is in ``metric``, with its 95%
         interval ``low`` to ``high``, its ``chance`` level and the ``p`` of a permutation test.
         ``gain``, from ``gain_low`` to ``gain_high``, is the model's score less this one's. Classes
-        add ``accuracy``, ``balanced_accuracy`` and ``auc``, and numbers ``r2`` and ``mae``.
+        add ``accuracy``, ``balanced_accuracy`` and ``auc``, and numbers ``r2``, ``mae`` and
+        ``rmse``. With ``decisions``, ``person_auc`` is the area under the ROC curve over people.
     predictions : DataFrame
         ``condition``, ``fold``, ``trial``, ``person``, ``run``, ``true``, ``predicted``, and a
         column ``p(label)`` for each class.
     confusion : DataFrame or None
         The model's counts, true classes in rows and predicted ones in columns; None for numbers.
-    metric : {"accuracy", "balanced accuracy", "R²"}
-        Balanced if one class is over 1.25 times as large as another.
-    split, description : str
-        The split that was used, and what it held out and saw.
-    unit : str
-        What counted as independent in the test: trials, stretches of time, runs or people.
-    confounds : list of str
-        A sentence for each of person, run and time that goes together with the class.
+    decisions : Decisions or None
+        The model's class for each person, if each person has one.
+    plan : Plan
+        The folds, and the design that they follow from.
     skipped : dict
         The reason for each control that did not run.
     model : str
@@ -67,14 +51,12 @@ class Evaluation:
         The model's class and its parameters.
     """
 
+    results: dict[str, Scores]
     scores: pd.DataFrame
     predictions: pd.DataFrame
     confusion: pd.DataFrame | None
-    metric: str
-    split: str
-    description: str
-    unit: str
-    confounds: list[str]
+    decisions: Decisions | None
+    plan: Plan
     skipped: dict[str, str]
     model: str
     parameters: dict[str, Any]
@@ -88,108 +70,64 @@ class Evaluation:
     @property
     def score(self) -> float:
         """The model's score."""
-        return float(self.overall.loc[MODEL, "score"])
+        return self.results[MODEL].score
+
+    @property
+    def metric(self) -> str:
+        """What the scores are: "accuracy", "balanced accuracy" or "R²"."""
+        return self.results[MODEL].metric
+
+    @property
+    def unit(self) -> str:
+        """What counted as independent: trials, stretches of time, runs or people."""
+        return self.plan.design.unit
+
+    @property
+    def split(self) -> str:
+        """The split that was used."""
+        return self.plan.split
+
+    @property
+    def description(self) -> str:
+        """What the split held out, and what the model saw of it."""
+        return wording.plan_text(self.plan)
+
+    @property
+    def confounds(self) -> list[str]:
+        """A sentence for each of person, run, time and order that goes together with the class."""
+        return [self.sentence(finding) for finding in self.findings if finding.topic == CONFOUND]
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """What the evaluation shows, the result first."""
+        people = self.scores.loc[self.scores["condition"] == MODEL, "score"].iloc[:-1]
+        spread = (people.min(), people.max()) if len(people) and self.unit != PEOPLE else None
+        facts = {"scores": self.results[MODEL], "n_people": len(people), "range": spread}
+        found = [Finding(SCORE, facts=facts)]
+        if self.decisions is not None:
+            found.append(Finding(DECISIONS, facts={"decisions": self.decisions}))
+        return [
+            *found,
+            Finding(SPLIT, self.split, {"plan": self.plan}),
+            *on_design(self.plan.design),
+            *on_controls(self.results, self.overall),
+            *on_skipped(self.skipped),
+        ]
+
+    def sentence(self, finding: Finding) -> str:
+        """One of the `findings` in words."""
+        return sentence(finding, self.metric)
 
     def sentences(self) -> list[str]:
-        """The findings, the result first."""
-        rows = dict(self.overall.iterrows())
-        found = [self._headline(rows[MODEL]), self.description, *self.confounds]
-        if _above_chance(rows[MODEL]):
-            found += _on_signal(rows) + _on_parts(rows)
-        found += _on_baselines(rows)
-        reasons: dict[str, list[str]] = {}
-        for name, reason in self.skipped.items():
-            reasons.setdefault(reason, []).append(name)
-        return found + [f"Not run, as {why}: {', '.join(names)}." for why, names in reasons.items()]
+        """All `findings` in words."""
+        return list(map(self.sentence, self.findings))
 
     def summary(self) -> str:
         """The findings as text."""
-        return "\n".join(textwrap.fill(s, 100, subsequent_indent="  ") for s in self.sentences())
+        return wording.paragraphs(self.sentences())
 
     __repr__ = summary
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, in types that JSON takes."""
-        return {"score": _number(self.score), "summary": self.sentences()} | as_plain(self)
-
-    def _headline(self, row: pd.Series) -> str:
-        text = f"{self.metric[0].upper()}{self.metric[1:]} is {row.score:.2f}"
-        if np.isfinite(row.low):
-            text += f" (95% interval {row.low:.2f} to {row.high:.2f})"
-        text += f" on {row.n_trials:.0f} held-out trials"
-        people = self.scores[(self.scores.condition == MODEL) & (self.scores.person != EVERYONE)]
-        if len(people):
-            text += f" of {len(people)} people, from {people.score.min():.2f}"
-            text += f" to {people.score.max():.2f}"
-        if self.metric != R2:
-            text += f"; chance is {row.chance:.2f}"
-        if np.isnan(row.p):
-            return f"{text}. There are too few independent {self.unit} to test it against chance."
-        test = f"p {'<' if row.p < 0.001 else '='} {max(row.p, 0.001):.3f}, permuting {self.unit}"
-        if _above_chance(row):
-            return f"{text}. That is above chance ({test})."
-        if row.p < _LEVEL:
-            return f"{text}. There is nothing above chance, though predictions follow y ({test})."
-        return f"{text}. There is nothing above chance ({test})."
-
-
-def _number(value: float) -> float | None:
-    return value if np.isfinite(value) else None
-
-
-def _above_chance(row: pd.Series) -> bool:
-    return bool(row.p < _LEVEL and row.score > row.chance)
-
-
-def _difference(row: pd.Series) -> str:
-    interval = f", 95% interval {row.gain_low:+.2f} to {row.gain_high:+.2f}"
-    return f"{row.gain:+.2f}" + interval * bool(np.isfinite(row.gain_low))
-
-
-def _on_signal(rows: dict[Any, pd.Series]) -> list[str]:
-    found, model = [], rows[MODEL]
-    if (eyes := rows.get(EYES_ONLY)) is not None:
-        alone = f"the channels beside the eyes alone score {eyes.score:.2f}"
-        if not _above_chance(eyes):
-            found.append(f"The eye channels do not explain the score: {alone}, not above chance.")
-        elif eyes.score - eyes.chance >= _MOST * (model.score - model.chance):
-            found.append(
-                f"The eye channels explain the score: {alone}, so it may come from eye movement "
-                "and not from the brain."
-            )
-        else:
-            found.append(f"The eye channels explain part of the score: {alone}.")
-    if (rhythms := rows.get(RHYTHMS_ONLY)) is not None:
-        verdict = "above chance" if _above_chance(rhythms) else "not above chance"
-        found.append(f"On 8-30 Hz only, the model scores {rhythms.score:.2f}, {verdict}.")
-    return found
-
-
-def _on_parts(rows: dict[Any, pd.Series]) -> list[str]:
-    found = []
-    for name, (part, without) in _PARTS.items():
-        if (row := rows.get(name)) is not None:
-            effect = "lowers" if row.gain_high < 0 else "adds nothing measurable to"
-            effect = "adds to" if row.gain_low > 0 else effect
-            found.append(
-                f"{part} {effect} the score, which is {row.score:.2f} {without} "
-                f"(gain {_difference(row)})."
-            )
-    return found
-
-
-def _on_baselines(rows: dict[Any, pd.Series]) -> list[str]:
-    scores = {name: rows[name].score for name in BASELINES if name in rows}
-    if not scores:
-        return []
-    name = max(scores, key=lambda name: scores[name])
-    best = rows[name]
-    verdict = "is not measurably different from"
-    if best.gain_low > 0 or best.gain_high < 0:
-        verdict = "beats" if best.gain > 0 else "loses to"
-    elif np.isnan(best.gain_low):
-        verdict = "scores above" if best.gain > 0 else "does not beat"
-    listed = ", ".join(f"{name} {score:.2f}" for name, score in scores.items())
-    if verdict == "beats" and not _above_chance(rows[MODEL]):
-        return [f"Baselines: {listed}. Beating them means nothing at chance."]
-    return [f"Baselines: {listed}. The model {verdict} the best, {name} ({_difference(best)})."]
+        return as_plain({"summary": self.sentences()} | {n: getattr(self, n) for n in _IN_JSON})

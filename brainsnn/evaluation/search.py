@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from sklearn.base import clone
 
 from ..cube import Layout
 from ..engine import SpikeRecord
-from ..estimators.people import by_id
-from ..readout import POOLED, ClassReadout, DeSNN, Viewpoint
+from ..estimators import NeuCubeClassifier
+from ..readout import POOLED, ClassReadout, Domain
+from ..scoring import Fold
 from ..trials import Trials
-from .splits import Fold
 from .stages import Stages, learn
 
 GRID = {
@@ -24,16 +24,18 @@ GRID = {
     "cube__prune": (0.7, 0.9, 0.995),
 }
 SIMILARITIES = (16.0, 8.0, 4.0, 2.5, 2.0, 1.0)  # of equally good ones, the first merges most
-_AFTER_READING = ("prune", "similarity", "per_class")  # parameters that leave the rows as they are
+_AFTER_READING = ("prune", "similarity", "per_class")  # parameters that leave features as they are
 
 
-def tunable(model: Any) -> dict[str, Any]:
+def tunable(model: NeuCubeClassifier) -> dict[str, Any]:
     """The values of those of the papers' parameters that the model has and uses."""
     params = model.get_params()
     return {name: params[name] for name in (*GRID, "readout__similarity") if params.get(name)}
 
 
-def grid_search(trials: Trials, model: Any, stages: Stages, train: np.ndarray) -> dict[str, Any]:
+def grid_search(
+    trials: Trials, model: NeuCubeClassifier, stages: Stages, train: np.ndarray
+) -> dict[str, Any]:
     """The drift, mod and pruning with the best 3-fold accuracy; the model's own in a tie."""
     grid = {
         name: list(dict.fromkeys([tuple(own) if np.ndim(own) else own, *GRID[name]]))
@@ -53,7 +55,9 @@ def grid_search(trials: Trials, model: Any, stages: Stages, train: np.ndarray) -
     return cubes[cube] | readouts[readout]
 
 
-def choose_similarity(trials: Trials, model: Any, stages: Stages, train: np.ndarray) -> Any:
+def choose_similarity(
+    trials: Trials, model: NeuCubeClassifier, stages: Stages, train: np.ndarray
+) -> NeuCubeClassifier:
     """The model with the distance for aggregation that gives the best training accuracy."""
     if "readout__similarity" not in tunable(model):
         return model
@@ -63,31 +67,36 @@ def choose_similarity(trials: Trials, model: Any, stages: Stages, train: np.ndar
 
 
 def n_correct(
-    model: Any, settings: Sequence[dict[str, Any]], trials: Trials, stages: Stages, fold: Fold
+    model: NeuCubeClassifier,
+    settings: Sequence[dict[str, Any]],
+    trials: Trials,
+    stages: Stages,
+    fold: Fold,
 ) -> np.ndarray:
     """For each setting of the readout, the test trials that are right after all stages."""
-    readouts = [clone(model).set_params(**setting)._part("readout") for setting in settings]
-    for readout in readouts:
-        if isinstance(readout, DeSNN):
-            readout.set_params(n_bins=1)  # rates per bin serve only rules
-    model = clone(model).set_params(readout=_Panel(readouts))
+    readouts = [clone(model).set_params(**setting).part("readout") for setting in settings]
+    model = clone(model).set_params(readout=_Ensemble(readouts))
     for stage in range(1, len(stages) + 1):
         learn(model, trials, stages.part(fold.train, stage))
-    correct = np.zeros(len(settings), int)
-    for person, own in by_id(np.asarray(trials.subjects)[fold.test].tolist()).items():
-        part = trials[fold.test[own]]
-        votes = model.readout_.recall(model.read(part, person), model.people_.viewpoint(person))
-        correct += (model.classes_[votes.argmax(axis=2)] == part.y).sum(axis=1)
+    ensemble, correct = cast(_Ensemble, model.readout_), np.zeros(len(settings), int)
+    for own in fold.by_person(stages.design):
+        part = trials[own.test]
+        person = stages.design.people[own.test[0]]
+        each = ensemble.each(model.features(part, person), model.people_.domain(person))
+        correct += (ensemble.classes_[each.argmax(axis=2)] == part.y).sum(axis=1)
     return correct
 
 
-class _Panel(ClassReadout):
-    """Several readouts on the same records. Its rows join those of each way to read a record."""
+class _Ensemble(ClassReadout):
+    """Several readouts on the same records, whose probabilities are averaged.
+
+    Its features are those of each different way to read a record, side by side.
+    """
 
     def __init__(self, readouts: Sequence[ClassReadout]) -> None:
         self.readouts = readouts
 
-    def _start(self, layout: Layout | None) -> None:
+    def prepare(self, layout: Layout | None) -> None:
         self.members_ = [r.start(self.record_shape_, self.dt_, layout) for r in self.readouts]
         ways = [
             repr({k: v for k, v in member.get_params().items() if k not in _AFTER_READING})
@@ -101,17 +110,24 @@ class _Panel(ClassReadout):
     def bins(self) -> np.ndarray | None:
         return self.members_[0].bins
 
-    def _read(self, record: SpikeRecord) -> np.ndarray:
-        return np.stack([reader.read(record) for reader in self.readers_], axis=1)
+    def extract(self, record: SpikeRecord) -> np.ndarray:
+        return np.hstack([reader.features(record) for reader in self.readers_])
 
-    def _with_rows(self, rows: np.ndarray) -> Iterator[tuple[Any, np.ndarray]]:
+    def _with_features(self, features: np.ndarray) -> Iterator[tuple[ClassReadout, np.ndarray]]:
+        parts = np.split(features, len(self.readers_), axis=1)
         for member, reader in zip(self.members_, self.reader_of_, strict=True):
-            yield member, rows[:, reader]
+            yield member, parts[reader]
 
-    def learn(self, rows: np.ndarray, y: np.ndarray, alignments: np.ndarray) -> Self:
-        for member, own in self._with_rows(rows):
-            member.learn(own, y, alignments)
+    def update(self, features: np.ndarray, y: np.ndarray, domains: np.ndarray) -> Self:
+        for member, own in self._with_features(features):
+            member.update(own, y, domains)
+        self.classes_ = self.members_[0].classes_
         return self
 
-    def recall(self, rows: np.ndarray, viewpoint: Viewpoint = POOLED) -> np.ndarray:
-        return np.stack([member.recall(own, viewpoint) for member, own in self._with_rows(rows)])
+    def each(self, features: np.ndarray, domain: Domain) -> np.ndarray:
+        """Each member's probabilities, (n_members, n_trials, n_classes)."""
+        pairs = self._with_features(features)
+        return np.stack([member.predict_features(own, domain) for member, own in pairs])
+
+    def predict_features(self, features: np.ndarray, domain: Domain = POOLED) -> np.ndarray:
+        return self.each(features, domain).mean(axis=0)

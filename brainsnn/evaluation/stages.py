@@ -10,15 +10,16 @@ import numpy as np
 import pandas as pd
 
 from ..estimators import NeuCubeClassifier
-from ..estimators.people import as_ids
+from ..scoring import PEOPLE, TRIALS, Design, Fold, as_ids
+from ..scoring.splits import blocks
+from ..scoring.timeline import members, numbered
+from ..spelling import option
 from ..trials import Trials, list_names
-from .splits import Fold, blocks
-from .timeline import Timeline
 
 _INNER_FOLDS = 3
 
 
-def check_classifier(model: Any) -> None:
+def check_classifier(model: object) -> None:
     """Refuse a model that cannot learn in stages."""
     if not isinstance(model, NeuCubeClassifier):
         raise TypeError(f"Learning in stages needs a NeuCubeClassifier, not {model!r}.")
@@ -37,22 +38,24 @@ class Stages:
         Each trial's stage, from 1; 0 for one that takes no part.
     cells : ndarray, shape (n_trials,)
         A number for each class of each person. Splits divide every cell alike.
+    design : Design
     """
 
     across: str
     tasks: list
     stage_of: np.ndarray
     cells: np.ndarray
-    timeline: Timeline
+    design: Design
 
     @staticmethod
-    def of(trials: Trials, across: str, order: Sequence[Any] | None = None) -> Stages:
+    def of(design: Design, across: str, order: Sequence[Any] | None = None) -> Stages:
         """Classes in sorted order or people in order of appearance, unless ``order`` lists them."""
         if across not in ("task", "person"):
             raise ValueError(f"across must be 'task' or 'person', not {across!r}.")
-        y, subjects = np.asarray(trials.y), np.asarray(trials.subjects)
-        keys = y if across == "task" else subjects
-        known = (np.unique(y) if across == "task" else pd.unique(subjects)).tolist()
+        if across == "person" and design.unit == PEOPLE:
+            raise ValueError("Each person has only one class, so their own labels give it away.")
+        keys = design.y if across == "task" else design.people
+        known = design.classes.tolist() if across == "task" else list(design.by_person)
         by_name = dict(zip(as_ids(known, len(known)), known, strict=True))
         wanted = list(by_name) if order is None else as_ids(list(order), len(order))
         if len(set(wanted) & set(by_name)) != len(wanted):
@@ -60,12 +63,14 @@ class Stages:
         if len(wanted) < 2:
             raise ValueError(
                 f"A study across {across}s needs at least two, but has {list_names(wanted)}."
-                + " Give subjects=, one id for each trial." * (len(known) < 2)
+                + f" Give {option('subjects')} to name the people." * (len(known) < 2)
             )
         tasks = [by_name[name] for name in wanted]
-        stage_of = pd.Index(tasks).get_indexer(keys) + 1
-        cells = pd.DataFrame({"person": subjects, "y": y}).groupby(["person", "y"]).ngroup()
-        return Stages(across, tasks, stage_of, cells.to_numpy(), Timeline.of(trials))
+        stage_of = np.zeros(len(keys), int)
+        stage_of[design.used] = pd.Index(tasks).get_indexer(keys[design.used]) + 1
+        design = design.of_trials(np.flatnonzero(stage_of))
+        people = None if design.unit == PEOPLE else design.people
+        return Stages(across, tasks, stage_of, numbered(design.targets, people), design)
 
     def __len__(self) -> int:
         return len(self.tasks)
@@ -79,21 +84,36 @@ class Stages:
         return which[self.stage_of[which] <= stage]
 
     def halves(self, rng: np.random.Generator) -> Fold:
-        """A random half of each cell to train on; a consecutive half if windows overlap."""
-        used = self.timeline.in_order(np.flatnonzero(self.stage_of))
-        overlap = self.timeline.overlaps(used)
-        drawn = np.roll(used, rng.integers(len(used))) if overlap else rng.permutation(used)
-        test = self.timeline.in_order(drawn[blocks(self.cells[drawn], 2) == 1])
-        return self._fold(used, test, "Half of the trials")
+        """A random half of each cell to train on, in which people, runs and blocks stay whole.
+
+        The half is consecutive where windows overlap, or where a cell is one run or block.
+        """
+        design = self.design
+        used = design.timeline.in_order(design.used)
+        if design.unit == TRIALS:
+            drawn = rng.permutation(used)
+            test = drawn[blocks(self.cells[drawn], 2) == 1]
+        else:
+            parts = (self._half(used[own], rng) for own in members(self.cells[used]))
+            test = np.concatenate(list(parts))
+        return self._fold(used, design.timeline.in_order(test), "Half of the trials")
+
+    def _half(self, cell: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        unit = numbered(self.design.units[cell])
+        unit = unit if unit.any() else np.arange(len(cell))
+        n = unit.max() + 1
+        in_order = self.design.overlapping or n == len(cell)
+        drawn = np.roll(np.arange(n), rng.integers(n)) if in_order else rng.permutation(n)
+        return cell[np.isin(unit, drawn[-(-n // 2) :])]
 
     def inner_folds(self, train: np.ndarray) -> list[Fold]:
         """The folds of a search inside the training half."""
         parts = blocks(self.cells[train], _INNER_FOLDS)
-        what = "A fold of the search, which search=False turns off,"
+        what = f"A fold of the search, which {option('search', False)} turns off,"
         return [self._fold(train, train[parts == part], what) for part in range(_INNER_FOLDS)]
 
     def _fold(self, everything: np.ndarray, test: np.ndarray, what: str) -> Fold:
-        train = self.timeline.clear_of(everything, test)
+        train = self.design.timeline.clear_of(everything, test)
         for stage, task in enumerate(self.tasks, start=1):
             if len(self.part(train, stage)) < 2 or not len(self.part(test, stage)):
                 raise ValueError(
@@ -103,7 +123,7 @@ class Stages:
         return Fold(train, test)
 
 
-def learn(model: Any, trials: Trials, which: np.ndarray) -> Any:
+def learn(model: NeuCubeClassifier, trials: Trials, which: np.ndarray) -> NeuCubeClassifier:
     """Let the model learn these trials as one more stage."""
     part = trials[which]
     return model.partial_fit(part, subjects=part.subjects)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .result import as_plain
+from ..estimators import NeuCubeClassifier
+from ..plain import as_plain
 
 BASELINE = "Baseline"
 FIXED_CUBE = "Fixed cube"
@@ -23,6 +24,10 @@ class TransferStudy:
     across : {"task", "person"}
     tasks : list
         The class or person that each stage brought.
+    metric : {"accuracy", "balanced accuracy"}
+        What the ``accuracy`` of the summary is. Across tasks, it is the mean of the classes' own.
+    divided : str or None
+        "runs" or "stretches of time" if a class had only one, which both halves had to share.
     scores : DataFrame
         ``scheme``, ``repeat``, ``stage``, ``task``, ``accuracy`` and ``f_score``, for each task
         learned so far. Baseline learns them all at once: afresh at each stage across tasks, and
@@ -47,12 +52,14 @@ class TransferStudy:
 
     across: str
     tasks: list
+    metric: str
+    divided: str | None
     scores: pd.DataFrame
     summary: pd.DataFrame
     sizes: pd.DataFrame
     confusion: pd.DataFrame
     parameters: pd.DataFrame
-    snapshots: dict[str, dict[int, Any]]
+    snapshots: dict[str, dict[int, NeuCubeClassifier]]
 
     def confusion_matrix(self, scheme: str) -> pd.DataFrame:
         """One scheme's counts, true classes in rows and predicted ones in columns."""
@@ -63,26 +70,36 @@ class TransferStudy:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the snapshots, in types that JSON takes."""
-        return as_plain(self, leave_out=("snapshots",))
+        return as_plain({name: value for name, value in vars(self).items() if name != "snapshots"})
 
     def __repr__(self) -> str:
         title = f"{self.across.capitalize()} after {self.across}: {', '.join(map(str, self.tasks))}"
         table = self.summary.to_string(index=False, float_format="{:.3f}".format, na_rep="-")
-        return f"{title}\n{table}"
+        notes = [f"Scores are held-out {self.metric}.", *self.doubts()]
+        return "\n".join([title, table, *notes])
+
+    def doubts(self) -> list[str]:
+        """What a reader of the scores alone must not miss."""
+        if self.divided is None:
+            return []
+        return [
+            f"There are too few {self.divided} of each class to hold out whole ones, so drift "
+            "alone can give these scores."
+        ]
 
 
-def summarise(scores: pd.DataFrame, across: str, leads: pd.Series | None = None) -> pd.DataFrame:
-    """`TransferStudy.summary` from its scores and, across people, each one's lead over chance."""
+def summarise(scores: pd.DataFrame, across: str, forward: pd.Series | None = None) -> pd.DataFrame:
+    """`TransferStudy.summary` from its scores and, across people, the forward transfer."""
     keys, last = ["scheme", "repeat", "task"], scores["stage"].max()
     final = scores[scores["stage"] == last].set_index(keys)
     # With one class learned, every answer is right, which is nothing to forget.
     earlier = scores[scores["stage"].between(2 if across == "task" else 1, last - 1)]
     forgetting = earlier.groupby(keys)["accuracy"].max() - final["accuracy"]
-    if leads is None:
+    if forward is None:
         new = scores[scores["stage"] > 1].groupby(["scheme", "repeat", "stage"]).tail(1)
         joint = new[new["scheme"] == BASELINE].set_index(["repeat", "stage"])["f_score"]
         new = new.join(joint.rename("joint"), on=["repeat", "stage"])
-        leads = (new["f_score"] - new["joint"]).groupby(new["scheme"]).mean()
+        forward = (new["f_score"] - new["joint"]).groupby(new["scheme"]).mean()
     repeats = final.groupby(["scheme", "repeat"])[["accuracy", "f_score"]].mean().groupby("scheme")
     summary = pd.DataFrame(
         {
@@ -90,7 +107,7 @@ def summarise(scores: pd.DataFrame, across: str, leads: pd.Series | None = None)
             "accuracy_sd": repeats["accuracy"].std(),
             "f_score": repeats["f_score"].mean(),
             "forgetting": forgetting.groupby("scheme").mean(),
-            "forward_transfer": leads.where(leads.index != BASELINE, np.nan),
+            "forward_transfer": forward.where(forward.index != BASELINE, np.nan),
         }
     )
     return summary.reindex(pd.Index(scores["scheme"].unique(), name="scheme")).reset_index()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy, deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
@@ -14,20 +14,21 @@ from sklearn.base import clone
 from sklearn.metrics import f1_score
 from sklearn.utils import check_random_state, check_scalar
 
-from ..estimators import SCHEMES, with_scheme
+from ..estimators import SCHEMES, NeuCubeClassifier, with_scheme
+from ..scoring import Fold, Plan, Scorer, prediction_table
+from ..scoring.scorer import BALANCED
 from ..trials import Trials
 from .controls import Inapplicable, without_plasticity
-from .heldout import confusion_table, prediction_table, stacked
+from .folds import confusion_table, stacked
 from .inputs import gather, seeded
 from .parallel import run_jobs
 from .search import choose_similarity, grid_search, tunable
-from .splits import Fold
 from .stages import Stages, check_classifier, learn
 from .study import BASELINE, FIXED_CUBE, TransferStudy, summarise
 
 
 def transfer_study(
-    model: Any,
+    model: NeuCubeClassifier,
     trials: Any,
     y: Any = None,
     *,
@@ -46,6 +47,7 @@ def transfer_study(
 
     In each repeat, all schemes start from the same weights and learn the same random half of each
     class of each person. After every stage they are tested on the other half of all learned so far.
+    People, runs and blocks that have one class stay whole, and copies of trials are left out.
 
     Parameters
     ----------
@@ -69,8 +71,8 @@ def transfer_study(
     """
     check_classifier(model)
     check_scalar(repeats, "repeats", Integral, min_val=1, max_val=1000)
-    model, trials = gather(model, trials, y, subjects=subjects)
-    stages = Stages.of(trials, across, order)
+    model, trials, design = gather(model, trials, y, subjects=subjects)
+    stages = Stages.of(design, across, order)
     names = _names(schemes, model, across, control)
     seeds = check_random_state(random_state).randint(2**31, size=repeats).tolist()
     starts = [seeded(model, seed) for seed in seeds]
@@ -93,11 +95,14 @@ def transfer_study(
         chosen = best[searched[name, repeat]] if (name, repeat) in searched else {}
         variant = _variant(starts[repeat], name, across).set_params(**chosen)
         jobs.append((variant, stages, halves[repeat], name == BASELINE, search, repeat == 0))
-    courses = run_jobs(_run_course, trials, jobs, n_jobs, progress, "Schemes")
-    return _collect(dict(zip(cases, courses, strict=True)), stages, trials)
+    runs = run_jobs(_run_stages, trials, jobs, n_jobs, progress, "Schemes")
+    divided = Plan("halves", halves, stages.design).divides_units
+    return _collect(dict(zip(cases, runs, strict=True)), stages, divided)
 
 
-def _names(schemes: Sequence[str], model: Any, across: str, control: bool) -> list[str]:
+def _names(
+    schemes: Sequence[str], model: NeuCubeClassifier, across: str, control: bool
+) -> list[str]:
     spelling = {name.upper(): name for name in (*SCHEMES, FIXED_CUBE)}
     names = []
     for scheme in [schemes] if isinstance(schemes, str) else schemes:
@@ -113,66 +118,76 @@ def _names(schemes: Sequence[str], model: Any, across: str, control: bool) -> li
     return list(dict.fromkeys(names + [FIXED_CUBE] * control))
 
 
-def _variant(model: Any, name: str, across: str) -> Any:
+def _variant(model: NeuCubeClassifier, name: str, across: str) -> NeuCubeClassifier:
     if name == FIXED_CUBE:
         return without_plasticity(with_scheme(model, "TrSNN", across))
     return with_scheme(model, name, across)
 
 
 @dataclass
-class _Course:
+class _Run:
     """One scheme's way through the stages, in one repeat."""
 
     parameters: dict[str, Any]
     scores: list[dict[str, Any]] = field(default_factory=list)
     sizes: list[dict[str, Any]] = field(default_factory=list)
-    leads: list[float] = field(default_factory=list)
-    snapshots: dict[int, Any] = field(default_factory=dict)
+    forward: list[float] = field(default_factory=list)
+    snapshots: dict[int, NeuCubeClassifier] = field(default_factory=dict)
     predictions: pd.DataFrame | None = None
 
 
-def _run_course(
-    trials: Trials, model: Any, stages: Stages, halves: Fold, batch: bool, search: bool, keep: bool
-) -> _Course:
+def _run_stages(
+    trials: Trials,
+    model: NeuCubeClassifier,
+    stages: Stages,
+    halves: Fold,
+    batch: bool,
+    search: bool,
+    keep: bool,
+) -> _Run:
     if search:
         model = choose_similarity(trials, model, stages, halves.train)
-    course, by_person = _Course(tunable(model)), stages.across == "person"
+    run, by_person = _Run(tunable(model)), stages.across == "person"
+    design, scorer = stages.design, Scorer(stages.design)
     for stage in range(len(stages) if batch and by_person else 1, len(stages) + 1):
         new, so_far = stages.part(halves.train, stage), stages.until(halves.train, stage)
         if by_person and not batch and stage > 1:
-            unseen = trials[stages.part(halves.test, stage)]
-            accuracy = copy(model).adapt(trials[new]).score(unseen)
-            course.leads.append(accuracy - 1 / len(np.unique(np.asarray(trials.y))))
+            unseen, bare = stages.part(halves.test, stage), replace(trials, subjects=None)
+            predicted = copy(model).adapt(bare[new]).predict(bare[unseen])
+            score = scorer.value(prediction_table(design, unseen, predicted))
+            run.forward.append(score - 1 / len(design.classes))
         model = learn(clone(model), trials, so_far) if batch else learn(model, trials, new)
         test = stages.until(halves.test, stage)
-        said = model.predict(trials[test], subjects=np.asarray(trials.subjects)[test])
-        course.predictions = prediction_table(trials, test, said)
-        course.scores += _task_scores(course.predictions, stages, stage)
-        course.sizes.append({"stage": stage} | _sizes(model, len(so_far)))
+        predicted = model.predict(trials[test], subjects=design.people[test])
+        run.predictions = prediction_table(design, test, predicted)
+        run.scores += _task_scores(run.predictions, scorer, stages, stage)
+        run.sizes.append({"stage": stage} | _sizes(model, len(so_far)))
         if keep:
-            course.snapshots[stage] = copy(model)
+            run.snapshots[stage] = copy(model)
     # A deep copy lets go of the compiled simulators, and stages still share what did not change.
-    course.snapshots = deepcopy(course.snapshots)
-    return course
+    run.snapshots = deepcopy(run.snapshots)
+    return run
 
 
-def _task_scores(predictions: pd.DataFrame, stages: Stages, stage: int) -> list[dict[str, Any]]:
+def _task_scores(
+    predictions: pd.DataFrame, scorer: Scorer, stages: Stages, stage: int
+) -> list[dict[str, Any]]:
     rows = []
     for number, task in enumerate(stages.tasks[:stage], start=1):
         own = predictions[stages.stage_of[predictions["trial"]] == number]
         among = predictions if stages.across == "task" else own
         labels = own["true"].unique()
         f_score = f1_score(among["true"], among["predicted"], labels=labels, average="macro")
-        accuracy = (own["true"] == own["predicted"]).mean()
+        accuracy = scorer.value(own)
         rows.append({"stage": stage, "task": task, "accuracy": accuracy, "f_score": f_score})
     return rows
 
 
-def _sizes(model: Any, n_trials: int) -> dict[str, int]:
+def _sizes(model: NeuCubeClassifier, n_trials: int) -> dict[str, int]:
     pairs = {
         "cube_connections": model.cube_.pruning_,
-        "output_connections": model.readout_.pruning_,
-        "output_neurons": (n_trials, model.readout_.n_output_neurons_),
+        "output_connections": getattr(model.readout_, "pruning_", (0, 0)),
+        "output_neurons": (n_trials, getattr(model.readout_, "n_prototypes_", n_trials)),
     }
     return {
         f"{name}_{when}": size
@@ -181,32 +196,32 @@ def _sizes(model: Any, n_trials: int) -> dict[str, int]:
     }
 
 
-def _collect(
-    courses: dict[tuple[str, int], _Course], stages: Stages, trials: Trials
-) -> TransferStudy:
+def _collect(runs: dict[tuple[str, int], _Run], stages: Stages, divided: bool) -> TransferStudy:
     def table(rows_of: Any) -> pd.DataFrame:
         return pd.DataFrame(
             {"scheme": scheme, "repeat": repeat} | row
-            for (scheme, repeat), course in courses.items()
-            for row in rows_of(course)
+            for (scheme, repeat), run in runs.items()
+            for row in rows_of(run)
         )
 
-    scores, leads = table(lambda course: course.scores), None
+    scores, forward = table(lambda run: run.scores), None
     if stages.across == "person":
-        rows = table(lambda course: [{"lead": lead} for lead in course.leads or [np.nan]])
-        leads = rows.groupby("scheme")["lead"].mean()
-    classes = np.unique(np.asarray(trials.y)[stages.stage_of > 0])
+        rows = table(lambda run: [{"gain": gain} for gain in run.forward or [np.nan]])
+        forward = rows.groupby("scheme")["gain"].mean()
+    classes = stages.design.classes
     counts: dict[str, Any] = {}
-    for (scheme, _), course in courses.items():
-        counts[scheme] = counts.get(scheme, 0) + confusion_table(course.predictions, classes)
+    for (scheme, _), run in runs.items():
+        counts[scheme] = counts.get(scheme, 0) + confusion_table(run.predictions, classes)
     confusion = {name: c.stack().reset_index(name="count") for name, c in counts.items()}
     return TransferStudy(
         across=stages.across,
         tasks=stages.tasks,
+        metric=BALANCED if stages.across == "task" else Scorer(stages.design).metric,
+        divided=stages.design.unit if divided else None,
         scores=scores,
-        summary=summarise(scores, stages.across, leads),
-        sizes=table(lambda course: course.sizes),
+        summary=summarise(scores, stages.across, forward),
+        sizes=table(lambda run: run.sizes),
         confusion=stacked(confusion, "scheme"),
-        parameters=table(lambda course: [course.parameters]),
-        snapshots={name: course.snapshots for (name, r), course in courses.items() if r == 0},
+        parameters=table(lambda run: [run.parameters]),
+        snapshots={name: run.snapshots for (name, r), run in runs.items() if r == 0},
     )

@@ -3,39 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from .. import viz
-from ..evaluation.controls import RHYTHMS_ONLY
+from ..evaluation import Evaluation, TransferStudy
+from ..evaluation.findings import DECISIONS, RHYTHMS, SCORE, SPLIT, Finding
 from ..rules import Rule, RuleEvidence, RuleSet
 from ..rules.ruleset import CAVEAT
 from .blocks import Block, Picture, Table, Text
-
-if TYPE_CHECKING:
-    from ..evaluation import Evaluation, TransferStudy
 
 _MOST_DRAWN = 4  # rules
 _MOST_LISTED = 200
 _SUMMARY = {"accuracy_sd": "sd", "f_score": "F-score", "forward_transfer": "forward transfer"}
 
 
-def _doubts(evaluation: Evaluation) -> list[str]:
-    """The findings that a reader of the score alone must not miss."""
-    eyes = [s for s in evaluation.sentences() if s.startswith("The eye channels explain")]
-    return [*evaluation.confounds, *eyes]
+def _in_result(finding: Finding) -> bool:
+    return finding.doubt or finding.topic in (SCORE, DECISIONS, SPLIT, RHYTHMS)
 
 
 def evaluation_result(evaluation: Evaluation) -> Iterator[Block]:
     """The held-out score, how it was got, and what it is made of."""
-    yield Text(evaluation.sentences()[0], "lead")
-    yield from (Text(sentence, "warning") for sentence in _doubts(evaluation))
-    yield Text(evaluation.description)
-    if RHYTHMS_ONLY in (rows := evaluation.overall).index:
-        score = rows.loc[RHYTHMS_ONLY, "score"]
-        yield Text(f"On {RHYTHMS_ONLY}, where the eyes add little, the score is {score:.2f}.")
+    for finding in filter(_in_result, evaluation.findings):
+        style = "lead" if finding.topic in (SCORE, DECISIONS) else ""
+        yield Text(evaluation.sentence(finding), "warning" if finding.doubt else style)
     if evaluation.confusion is None:
         yield Picture.of("Each held-out trial's prediction.", viz.plot_predictions, evaluation)
     else:
@@ -52,8 +44,8 @@ def _interval(ends: np.ndarray, form: str) -> str:
 
 def controls(evaluation: Evaluation) -> Iterator[Block]:
     """What the controls and baselines show."""
-    told, rows = [evaluation.description, *_doubts(evaluation)], evaluation.overall
-    yield from (Text(sentence) for sentence in evaluation.sentences()[1:] if sentence not in told)
+    rows = evaluation.overall
+    yield from (Text(evaluation.sentence(f)) for f in evaluation.findings if not _in_result(f))
     if len(rows) == 1:
         yield Text("No control was run, so the score may have other causes.", "warning")
         return
@@ -79,23 +71,24 @@ def study_result(study: TransferStudy) -> Iterator[Block]:
     leaders = summary["scheme"][np.isclose(summary["accuracy"], best)].tolist()
     yield Text(
         f"After learning {study.across} after {study.across} in {len(study.tasks)} stages, the "
-        f"highest held-out accuracy is {best:.2f}, by {', '.join(leaders)}. The lowest is "
+        f"highest held-out {study.metric} is {best:.2f}, by {', '.join(leaders)}. The lowest is "
         f"{summary['accuracy'].min():.2f}, and chance is {chance:.2f}.",
         "lead",
     )
+    yield from (Text(doubt, "warning") for doubt in study.doubts())
     yield Text(
         "All schemes start from the same weights, learn the same half of the trials and are tested "
         f"on the other half. Repeats: {repeats}. Differences between schemes are not tested."
     )
     yield Table.of("After the last stage: means over the repeats", summary.rename(columns=_SUMMARY))
     transfer = {
-        "task": "the accuracy on a class just learned, less that of Baseline at the same stage",
+        "task": "the F-score on a class just learned, less that of Baseline at the same stage",
         "person": "the accuracy above chance on a person before any of their labels are learned",
     }
     yield Text(
         f"Forgetting is an earlier {study.across}'s best accuracy less its last. Forward transfer "
         f"is {transfer[study.across]}. Baseline learns all at once and ImSNN has no cube; CP is "
-        "cube pruning, OP output pruning and NG aggregation of output neurons.",
+        "cube pruning, OP output pruning and NG aggregation of stored trials.",
         "aside",
     )
     bars = " Bars are one standard deviation over the repeats." * (repeats > 1)
@@ -116,9 +109,9 @@ def study_result(study: TransferStudy) -> Iterator[Block]:
 
 def evidence_result(evidence: RuleEvidence, leading: bool) -> Iterator[Block]:
     """How the rules did on held-out trials."""
-    verdict, *numbers = repr(evidence).splitlines()
-    yield Text(verdict, "lead" * leading if evidence.supported else "warning")
-    yield Text(" ".join(numbers))
+    style = "lead" if leading else ""
+    yield Text(evidence.verdict(), style if evidence.supported else "warning")
+    yield Text(" ".join(evidence.details()))
 
 
 def _rule_table(rule: Rule, folded: bool) -> Table:

@@ -3,43 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
 
 from .. import analysis, viz
-from ..cube import BaseCube
-from ..estimators.people import as_ids
-from ..readout import DeSNN, TimeResolvedDeSNN
-from ..trials import as_trials
+from ..estimators import NeuCube, NeuCubeClassifier
+from ..evaluation import TransferStudy
+from ..scoring import as_ids
+from ..trials import Trials
 from .blocks import Block, Picture, Text
-
-if TYPE_CHECKING:
-    from ..evaluation import TransferStudy
 
 _SAMPLE = 24  # trials, which is enough for mean rates
 _MOST_CLASSES = 8
 _MOST_CHANNELS = 256  # beyond this, a network of all channels is slow and cannot be read
 
 
-def _has_cube(model: Any) -> bool:
-    return isinstance(model.cube_, BaseCube)
+def _has_rates(model: NeuCube) -> bool:
+    """Whether it stores the rates of a few classes."""
+    if not (isinstance(model, NeuCubeClassifier) and model.readout_.gives_rules):
+        return False
+    return 1 < len(model.readout_.classes_) <= _MOST_CLASSES
 
 
-def _has_activity(model: Any) -> bool:
-    return hasattr(model, "classes_") and isinstance(model.readout_, DeSNN | TimeResolvedDeSNN)
-
-
-def model_figures(model: Any, trials: Any) -> Iterator[Block]:
+def model_figures(model: NeuCube, trials: Trials | None) -> Iterator[Block]:
     """From the signal through the cube to the stored rates."""
     yield Text("These show the model's neurons. They do not locate sources in a brain.", "aside")
     if trials is not None:
-        yield from _responses(model, as_trials(trials))
-    if _has_activity(model) and 1 < len(model.readout_.classes_) <= _MOST_CLASSES:
+        yield from _responses(model, trials)
+    if _has_rates(model):
         caption = (
             "How each class's firing in the training trials differs from the mean of all classes. "
             "These differences are not tested."
         )
         yield Picture.of(caption, viz.plot_rates, model, contrast=True)
-    if _has_cube(model):
+    if model.cube_.n_neurons:
         caption = "The cube and its strongest synapses, whose weights started at random."
         yield Picture.of(caption, viz.plot_connections, model)
         caption = "The synapses that learning changed most."
@@ -53,15 +49,16 @@ def model_figures(model: Any, trials: Any) -> Iterator[Block]:
             yield Picture.of(caption, viz.plot_interactions, network, model)
 
 
-def _responses(model: Any, trials: Any) -> Iterator[Block]:
+def _responses(model: NeuCube, trials: Trials) -> Iterator[Block]:
     sample = trials[:: -(-len(trials) // _SAMPLE)]
     ids = [
         who if who in model.people_.ids else None for who in as_ids(sample.subjects, len(sample))
     ]
+    sample = replace(sample, subjects=None)
     first = "the first trial" + ("" if sample.y is None else f" ({sample.y[0]})")
     caption = f"The first channel of {first}, and the spikes that encode it."
     yield Picture.of(caption, viz.plot_encoding, model, sample, subject=ids[0])
-    if not _has_cube(model):
+    if not model.cube_.n_neurons:
         return
     record = model.simulate(sample, ids)
     yield Picture.of(f"The cube's spikes in {first}.", viz.plot_raster, model, record)
@@ -82,9 +79,8 @@ def study_figures(study: TransferStudy) -> Iterator[Block]:
         return
     scheme, (before, after) = next(iter(staged.items()))
     pruned = [name for name in staged if "CP" in name and name != scheme][:1]
-    caption = "What learning left in the recurrent weights" + ", without and with pruning" * len(
-        pruned
-    )
+    caption = "What learning left in the recurrent weights"
+    caption += ", without and with pruning" if pruned else ""
     compared = {name: staged[name][1] for name in (scheme, *pruned)}
     yield Picture.of(f"{caption}.", viz.plot_weights, compared, learned=True)
     yield Picture.of(f"{scheme} after the last stage.", viz.plot_connections, after)
@@ -96,5 +92,5 @@ def study_figures(study: TransferStudy) -> Iterator[Block]:
         )
         caption = f"The change in the feature interaction network {when}"
         yield Picture.of(caption, viz.plot_interactions, change, after)
-    if _has_activity(after):
+    if after.readout_.gives_rules:
         yield Picture.of(f"The change in stored rates {when}", viz.plot_rate_change, before, after)

@@ -7,21 +7,20 @@ import platform
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from sklearn.utils.validation import check_is_fitted
 
 from .. import __version__
+from ..estimators import NeuCube
+from ..evaluation import Evaluation, TransferStudy
 from ..evaluation.inputs import described
 from ..files import atomic_write, check_output
-from ..trials import as_trials, list_names
+from ..rules import RuleEvidence, RuleSet
+from ..trials import Trials, as_trials, list_names
 from . import findings, gallery
 from .blocks import Block, Table, Text
-
-if TYPE_CHECKING:
-    from ..evaluation import Evaluation, TransferStudy
-    from ..rules import RuleEvidence, RuleSet
 
 _LIBRARIES = ("Brian2", "NumPy", "SciPy", "scikit-learn", "MNE", "pandas", "Matplotlib")
 
@@ -30,7 +29,7 @@ def write_report(
     path: str | os.PathLike[str],
     *,
     title: str,
-    model: Any = None,
+    model: NeuCube | None = None,
     trials: Any = None,
     evaluation: Evaluation | None = None,
     study: TransferStudy | None = None,
@@ -64,6 +63,7 @@ def write_report(
         raise ValueError("A report needs a model, an evaluation, a study, rules or evidence.")
     if model is not None:
         check_is_fitted(model)
+    trials = None if trials is None else as_trials(trials)
 
     result: list[Block] = []
     on_rules: list[Block] = []
@@ -104,11 +104,14 @@ def write_report(
 
 
 def _parameters(
-    model: Any, trials: Any, evaluation: Evaluation | None, study: TransferStudy | None
+    model: NeuCube | None,
+    trials: Trials | None,
+    evaluation: Evaluation | None,
+    study: TransferStudy | None,
 ) -> Iterator[Block]:
     facts = {}
     if trials is not None:
-        facts["data"] = repr(as_trials(trials)).removeprefix("<Trials: ").removesuffix(">")
+        facts["data"] = trials.summary()
     if model is not None:
         window, layout = model.window_, model.cube_.layout_
         facts |= {

@@ -2,22 +2,39 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from html import escape
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import GroupKFold, StratifiedKFold
 
-from ..statistics import accuracy_interval, permutation_p
-from ..trials import Trials, as_trials
-from .ruleset import RuleSet
+from ..fitted import FittedClassifier
+from ..scoring import RUNS, Design, Fold, Plan, Scorer, Scores, plan_folds, wording
+from ..scoring.labels import classes_of
+from ..scoring.timeline import numbered
+from ..trials import Trials, as_trials, list_names
+from .conditions import Rule, recurrence
 
 COVERED = 0.55  # the strength from which a rule counts as applying to a trial
 ALPHA = 0.01
 _SUGGESTIVE = 0.025
 _MOST_FOLDS = 5
+
+
+class Rules(Protocol):
+    """What evidence needs of a `RuleSet`."""
+
+    @property
+    def source(self) -> FittedClassifier | None: ...
+    @property
+    def remake(self) -> Callable[[FittedClassifier], Rules] | None: ...
+    @property
+    def outcomes(self) -> np.ndarray: ...
+    def __iter__(self) -> Iterator[Rule]: ...
+    def strengths(self, X: Any) -> np.ndarray: ...
+    def to_frame(self) -> pd.DataFrame: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,154 +43,204 @@ class RuleEvidence:
 
     Attributes
     ----------
-    method : str
-        Which trials those were.
-    n_trials : int
-    accuracy : float
-    interval : (float, float)
-        The 95% interval of the accuracy.
-    chance : float
-        The share of the commonest class.
-    p_value : float
-        From permuting the held-out labels within each group.
-    network_accuracy, agreement : float
-        The model's accuracy on the same trials, and how often rules and model agree. NaN if the
-        rules come from no model.
+    scores : Scores
+        Of the rules, as in `evaluate`.
+    network : Scores or None
+        Of the model, on the same trials. None if the rules come from no model.
+    agreement : float
+        How often rules and model agree; NaN without a model.
     coverage : float
         The share of trials in which some rule has a strength of at least 0.55.
     conditions : DataFrame
         `RuleSet.to_frame`. After cross-validation, "recurrence in folds" is the share of folds,
         each with a seed of its own, whose rule has a like condition.
+    plan : Plan or None
+        The folds, if model and rules were made anew.
+    n_left_out : int
+        The trials that were not scored, as the model knew them or as they repeat others.
     """
 
-    method: str
-    n_trials: int
-    accuracy: float
-    interval: tuple[float, float]
-    chance: float
-    p_value: float
-    network_accuracy: float
+    scores: Scores
+    network: Scores | None
     agreement: float
     coverage: float
     conditions: pd.DataFrame
+    plan: Plan | None = None
+    n_left_out: int = 0
+
+    @property
+    def n_trials(self) -> int:
+        """The number of trials scored."""
+        return self.scores.n_trials
+
+    @property
+    def accuracy(self) -> float:
+        """Plain accuracy, in which each person has an equal say."""
+        return self.scores.measures["accuracy"]
+
+    @property
+    def network_accuracy(self) -> float:
+        """The model's `accuracy`; NaN without a model."""
+        return np.nan if self.network is None else self.network.measures["accuracy"]
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95% interval of ``scores.score``, which is balanced if the classes are unequal."""
+        return self.scores.low, self.scores.high
+
+    @property
+    def chance(self) -> float:
+        """What guessing gives for ``scores.score``."""
+        return self.scores.chance
+
+    @property
+    def p_value(self) -> float:
+        """From permuting the labels of whatever is independent: trials, blocks, runs or people."""
+        return self.scores.p
 
     @property
     def supported(self) -> bool:
         """Whether the rules beat chance at p < 0.01."""
-        return self.p_value < ALPHA
+        return self.scores.above_chance(ALPHA)
+
+    @property
+    def method(self) -> str:
+        """Which trials were scored."""
+        if self.plan is not None:
+            held = {"person": "people", "run": "runs"}.get(self.plan.split, "stretches of time")
+            return f"by making model and rules anew in {len(self.plan.folds)} folds of {held}"
+        left_out = f" ({self.n_left_out} training trials left out)" * bool(self.n_left_out)
+        return ("taken to be new" if self.network is None else "all new to the model") + left_out
+
+    def verdict(self) -> str:
+        """The conclusion in words."""
+        if self.supported:
+            return "The rules predict better than chance."
+        if self.scores.above_chance(_SUGGESTIVE):
+            return (
+                f"Weak evidence that the rules beat chance: test them on more {self.scores.unit}."
+            )
+        if not self.scores.testable(ALPHA):
+            return f"The rules are untested. {wording.too_few(self.scores)}"
+        return "No evidence that the rules beat chance, so read nothing into them."
+
+    def details(self) -> list[str]:
+        """The numbers in words."""
+        scores = self.scores
+        test = f" ({wording.p_text(scores.p)}, permuting {scores.unit})" * scores.testable()
+        lines = [f"Held-out {wording.score_text(scores, f'trials, {self.method}')}{test}."]
+        lines.append(f"Coverage {self.coverage:.2f}.")
+        if self.network is not None:
+            lines[-1] += (
+                f" The network's {scores.metric} is {self.network.score:.2f}, and it agrees with "
+                f"the rules on {self.agreement:.0%} of the trials."
+            )
+        return lines
 
     def to_dict(self) -> dict[str, Any]:
         """The numbers, without the table."""
-        numbers = {name: value for name, value in vars(self).items() if name != "conditions"}
-        return numbers | {"supported": self.supported}
+        names = (
+            *("method", "n_trials", "accuracy", "interval", "chance", "p_value"),
+            *("network_accuracy", "agreement", "coverage", "supported"),
+        )
+        named = {"metric": self.scores.metric, "score": self.scores.score, "unit": self.scores.unit}
+        return named | {name: getattr(self, name) for name in names}
 
     def __repr__(self) -> str:
-        verdict = "No evidence that the rules beat chance, so read nothing into them."
-        if self.supported:
-            verdict = "The rules predict better than chance."
-        elif self.p_value < _SUGGESTIVE:
-            verdict = "Weak evidence that the rules beat chance: test them on more trials."
-        lines = [
-            verdict,
-            f"Held-out accuracy {self.accuracy:.2f} (95% interval {self.interval[0]:.2f} to "
-            f"{self.interval[1]:.2f}; chance {self.chance:.2f}; p = {self.p_value:.2g}) on "
-            f"{self.n_trials} trials, {self.method}.",
-            f"Coverage {self.coverage:.2f}.",
-        ]
-        if np.isfinite(self.agreement):
-            lines[-1] += (
-                f" The network scores {self.network_accuracy:.2f} and agrees with the rules on "
-                f"{self.agreement:.0%} of the trials."
-            )
-        return "\n".join(lines)
+        return "\n".join([self.verdict(), *self.details()])
 
     def _repr_html_(self) -> str:
-        return "".join(f"<p>{escape(line)}</p>" for line in repr(self).splitlines())
+        return "".join(f"<p>{escape(line)}</p>" for line in (self.verdict(), *self.details()))
 
 
-def evaluate(rules: RuleSet, X: Any, y: Any, groups: Any) -> RuleEvidence:
+def evaluate(rules: Rules, X: Any, y: Any, groups: Any) -> RuleEvidence:
     """See `RuleSet.evaluate`."""
-    reader, conditions = rules.reader, rules.to_frame()
-    if reader is not None:
-        X = as_trials(X)
-        y, groups = X.y if y is None else y, X.runs if groups is None else groups
-    y, groups = np.asarray(y), np.zeros(len(X)) if groups is None else np.asarray(groups)
-    if y.shape != (len(X),) or groups.shape != y.shape:
-        raise ValueError(f"y and groups must each hold one value for each of the {len(X)} trials.")
-    if not set(y.tolist()) & set(rules.outcomes.tolist()):
+    source = rules.source
+    trials = _labelled(rules, X, y, groups)
+    design = Design.of(trials, classify=True)
+    if source is None:
+        return weigh(rules, Scorer(design), tested(rules, X[design.used], design.used))
+    # Whatever shares a unit with a learned trial shares its drift, and so is not new either.
+    known = source.learned(trials) | source.footprint.same_person(trials)
+    new = design.used[~np.isin(design.units[design.used], design.units[known])]
+    if len(new) < len(design.used) / 2:
+        return _cross_validated(rules, source, trials, design)
+    familiar = design.unit == RUNS and source.footprint.same_run(trials[new]).any()
+    scorer = Scorer(design.of_trials(new), not familiar, len(np.unique(rules.outcomes)))
+    table = tested(rules, replace(trials[new], y=None), new, source.predict(trials[new]))
+    return replace(weigh(rules, scorer, table), n_left_out=len(design.used) - len(new))
+
+
+def _labelled(rules: Rules, X: Any, y: Any, groups: Any) -> Trials:
+    """The trials, with labels as the rules name them and ``groups`` as their runs."""
+    # Rules that come from no model read records, of which only the labels count here.
+    trials = Trials(np.empty((len(X), 1, 0))) if rules.source is None else as_trials(X)
+    if (y is None and trials.y is None) or any(
+        np.shape(given) != (len(trials),) for given in (y, groups) if given is not None
+    ):
         raise ValueError(
-            f"y holds none of the rules' classes, {np.unique(rules.outcomes).tolist()}."
+            f"y and groups must each hold one value for each of the {len(trials)} trials."
         )
-    seen = np.zeros(len(y), bool) if reader is None else reader.seen(X)
-    if seen.mean() <= 0.5:
-        folds = [(rules, np.flatnonzero(~seen))]
-        method = "all new to the model" if reader else "taken to be new"
-        method += f" ({seen.sum()} training trials left out)" if seen.any() else ""
-    else:
-        remade = _remade(rules, reader.model.window_.conform(X), y, groups)
-        folds = [part for fold in remade for part in fold]
-        method = f"by making model and rules anew in {len(remade)} folds"
-        conditions["recurrence in folds"] = recurrence(rules, [fold[0][0] for fold in remade])
-
-    said, strengths, network = [], [], []
-    for made, test in folds:
-        each = made.strengths(X[test])
-        said.append(made.outcomes[each.argmax(axis=1)])
-        strengths.append(each.max(axis=1))
-        if reader is not None:
-            network.append(made.reader.predict(X[test]))
-    tested = np.concatenate([test for _, test in folds])
-    predicted, truth = np.concatenate(said), y[tested]
-    model = np.concatenate(network) if network else None
-    return RuleEvidence(
-        method,
-        len(truth),
-        float(np.mean(predicted == truth)),
-        accuracy_interval(int(np.sum(predicted == truth)), len(truth)),
-        float(np.unique(truth, return_counts=True)[1].max() / len(truth)),
-        permutation_p(truth, predicted, groups[tested], crossed=len(folds) > 1),
-        np.nan if model is None else float(np.mean(model == truth)),
-        np.nan if model is None else float(np.mean(model == predicted)),
-        float(np.mean(np.concatenate(strengths) >= COVERED)),
-        conditions,
+    if y is not None:
+        trials = replace(trials, y=y, event_id=None)
+    classes = np.unique(rules.outcomes)
+    if (numbers := classes_of(trials, classes)).max() < 0:
+        raise ValueError(f"y holds none of the rules' classes, {list_names(classes.tolist())}.")
+    if numbers.min() >= 0:
+        trials = replace(trials, y=classes[numbers])
+    are_people = (
+        groups is not None
+        and trials.subjects is not None
+        and np.array_equal(numbered(np.asarray(groups)), numbered(trials.subjects))
     )
+    return trials if groups is None or are_people else replace(trials, runs=groups)
 
 
-def _remade(
-    rules: RuleSet, trials: Trials, y: np.ndarray, groups: np.ndarray
-) -> list[list[tuple[RuleSet, np.ndarray]]]:
-    """For each fold, rules of its own and their test trials: one pair for each person in it."""
+def tested(
+    rules: Rules, X: Any, test: np.ndarray, network: np.ndarray | None = None
+) -> pd.DataFrame:
+    """What rules and their ``network`` make of the trials ``X``, numbered ``test``."""
+    strengths = rules.strengths(X)
+    table = pd.DataFrame({"trial": test, "predicted": rules.outcomes[strengths.argmax(axis=1)]})
+    table["strength"] = strengths.max(axis=1)
+    return table if network is None else table.assign(network=network)
+
+
+def weigh(
+    rules: Rules,
+    scorer: Scorer,
+    table: pd.DataFrame,
+    plan: Plan | None = None,
+    remade: Sequence[Sequence[Rule]] = (),
+) -> RuleEvidence:
+    """The evidence in a table from `tested`. ``remade`` holds the rules of each fold."""
+    conditions, network, agreement = rules.to_frame(), None, np.nan
+    if remade:
+        conditions["recurrence in folds"] = recurrence(rules, remade)
+    if "network" in table:
+        network = scorer.score(table.assign(predicted=table["network"]))
+        agreement = float(np.mean(table["network"] == table["predicted"]))
+    coverage = float(np.mean(table["strength"] >= COVERED))
+    return RuleEvidence(scorer.score(table), network, agreement, coverage, conditions, plan)
+
+
+def _cross_validated(
+    rules: Rules, source: FittedClassifier, trials: Trials, design: Design
+) -> RuleEvidence:
     assert rules.remake is not None
-    n_groups, fewest = len(np.unique(groups)), np.unique(y, return_counts=True)[1].min()
-    if n_groups > 1:
-        splits = GroupKFold(min(n_groups, _MOST_FOLDS)).split(y, y, groups)
-    elif fewest < 2:
-        raise ValueError("These are training trials, and too few of each class to hold some out.")
-    else:
-        splits = StratifiedKFold(min(fewest, _MOST_FOLDS)).split(y, y)
-    people = np.zeros(len(y)) if trials.subjects is None else trials.subjects
-    folds = []
-    for seed, (train, test) in enumerate(splits, start=1):
-        model = rules.reader.blank(seed).fit(trials[train], y[train], people[train])
-        # Someone new gets the pooled alignment, since nothing may be fitted on test trials.
-        known = np.isin(people[test], people[train])
-        parts = [
-            (person, test[people[test] == person]) for person in np.unique(people[test][known])
-        ]
-        parts += [] if known.all() else [(None, test[~known])]
-        folds.append([(rules.remake(model._reader(person)), own) for person, own in parts])
-    return folds
-
-
-def recurrence(rules: RuleSet, others: list[RuleSet]) -> list[float]:
-    """For each condition, the share of ``others`` that have a like one for the same outcome."""
-    return [
-        float(np.mean([_has(other, rule.outcome, condition) for other in others]))
-        for rule in rules
-        for condition in rule.conditions
-    ]
-
-
-def _has(rules: RuleSet, outcome: Any, condition: Any) -> bool:
-    own = (c for rule in rules if rule.outcome == outcome for c in rule.conditions)
-    return any(map(condition.resembles, own))
+    try:
+        plan = plan_folds(design)
+        plan = plan if len(plan.folds) <= _MOST_FOLDS else plan_folds(design, n_folds=_MOST_FOLDS)
+    except ValueError as error:
+        raise ValueError(f"These are training trials, so some must be held out. {error}") from None
+    bare, tables, remade = replace(trials, y=None, subjects=None), [], []
+    for seed, fold in enumerate(plan.folds, start=1):
+        subjects = None if fold.adapt is None else design.people[fold.train]
+        fitted = source.refit(replace(trials[fold.train], subjects=subjects), seed)
+        parts: list[Fold] = [fold] if fold.adapt is None else fold.by_person(design)
+        for own in parts:
+            view = fitted if own.adapt is None else fitted.adapted(bare[own.adapt])
+            made = rules.remake(view)
+            tables.append(tested(made, bare[own.test], own.test, view.predict(bare[own.test])))
+        remade.append(list(made))
+    return weigh(rules, Scorer(plan), pd.concat(tables), plan, remade)

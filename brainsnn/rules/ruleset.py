@@ -6,16 +6,14 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..fitted import FittedClassifier
 from .conditions import Rule
-
-if TYPE_CHECKING:
-    from .evidence import RuleEvidence
+from .evidence import RuleEvidence, evaluate
 
 _COLUMNS = [
     *("class", "rule", "area", "side", "kind", "level", "start", "end", "weight"),
@@ -133,9 +131,14 @@ class RuleSet:
         """Evidence for the rules, from trials that they were not made from.
 
         New trials are predicted by these very rules. If most trials are the model's own training
-        trials, the model and its rules are instead made anew for each fold, with a new seed, and
-        ``groups`` (runs or people) keeps related trials in one fold.
-        """
-        from .evidence import evaluate
+        trials, the model and its rules are instead made anew for each fold, with a new seed.
+        Folds and tests respect people, runs, blocks, overlap and copies, as in `evaluate`.
 
+        Parameters
+        ----------
+        X : Trials, mne.Epochs or array (n_trials, n_channels, n_times)
+        y : array (n_trials,), optional
+        groups : array (n_trials,), optional
+            The run or person of each trial, if ``X`` does not tell.
+        """
         return evaluate(self, X, y, groups)

@@ -4,6 +4,7 @@ It knows no model. `evaluate`, the evidence for rules, transfer studies and the 
 use it.
 """
 
+from .decisions import Decisions, decide, positive_class
 from .design import PEOPLE, RUNS, STRETCHES, TRIALS, Design
 from .footprint import Footprint
 from .people import as_ids, by_id, target_is_person
@@ -20,6 +21,7 @@ __all__ = [
     "SPLITS",
     "STRETCHES",
     "TRIALS",
+    "Decisions",
     "Design",
     "Fold",
     "Footprint",
@@ -29,8 +31,10 @@ __all__ = [
     "TimeGapSplit",
     "as_ids",
     "by_id",
+    "decide",
     "originals",
     "plan_folds",
+    "positive_class",
     "prediction_table",
     "probability_column",
     "target_is_person",

@@ -63,6 +63,10 @@ class Design:
         y = np.array(trials.y.tolist()) if trials.y.dtype == object else trials.y
         return Design(y, people, np.array(runs), used, timeline, classify)
 
+    def of_trials(self, which: np.ndarray) -> Design:
+        """The design of some of the trials, which keep their numbers."""
+        return replace(self, used=np.sort(which))
+
     @property
     def n_copies(self) -> int:
         """How many trials are left out as copies."""

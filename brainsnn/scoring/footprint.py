@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.spatial import KDTree
 
+from ..state import Saved
 from ..trials import Trials, event_name
 from .people import as_ids, commonest, target_is_person
 from .repeats import find_marks, marks_of, whole_marks
@@ -19,7 +20,7 @@ Recording = tuple[str | None, str | None, str | None]
 
 
 @dataclass(frozen=True, eq=False)
-class Footprint:
+class Footprint(Saved):
     """Traces of learned trials, from which no signal can be rebuilt.
 
     Attributes
@@ -31,6 +32,8 @@ class Footprint:
     recordings : tuple of (person, run, target)
         As text. Each is None if unknown, and the target also if it varied within the recording.
     """
+
+    tag = "footprint"
 
     marks: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
     recordings: tuple[Recording, ...] = ()

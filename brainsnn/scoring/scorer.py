@@ -144,37 +144,44 @@ class Scorer:
         return bool(np.mean(largest) > _UNEQUAL / (_UNEQUAL + len(shares) - 1) + 1e-9)
 
     def table(
-        self, predictions: pd.DataFrame, reference: pd.DataFrame | None = None
+        self, predictions: pd.DataFrame, reference: pd.DataFrame, overall: Scores
     ) -> pd.DataFrame:
         """A row for each person if there are several, and then one for `EVERYONE`.
 
-        ``gain`` is how much higher the ``reference`` scores on the same trials.
+        ``gain`` is how much higher the ``reference`` scores on the same trials. ``overall`` is the
+        `score` of all predictions.
         """
         trial = predictions["trial"].to_numpy()
         people = members(self._person[trial])
-        parts = [(str(self.design.people[trial[own[0]]]), own) for own in people]
-        rows = []
-        for person, own in [*(parts if len(parts) > 1 else []), (EVERYONE, np.arange(len(trial)))]:
-            part = predictions.iloc[own]
-            row = {"person": person} | self.score(part).to_row()
-            if reference is not None:
-                gain = self.gain(reference["predicted"].to_numpy()[own], part)
-                row |= dict(zip(("gain", "gain_low", "gain_high"), gain, strict=True))
-            rows.append(row)
+        rows, other = [], reference["predicted"].to_numpy()
+
+        def add(person: str, scores: Scores, gain: tuple[float, float, float]) -> None:
+            gains = dict(zip(("gain", "gain_low", "gain_high"), gain, strict=True))
+            rows.append({"person": person} | scores.to_row() | gains)
+
+        for own in people if len(people) > 1 else ():
+            part, person = predictions.iloc[own], str(self.design.people[trial[own[0]]])
+            add(person, self.score(part), self.gain(other[own], part))
+        add(EVERYONE, overall, self.gain(other, predictions))
         return pd.DataFrame(rows)
+
+    def value(self, predictions: pd.DataFrame) -> float:
+        """The score alone."""
+        trial, predicted = predictions["trial"].to_numpy(), predictions["predicted"].to_numpy()
+        return _mean(self._values(trial, predicted), self._weights(trial, self.metric))
 
     def score(self, predictions: pd.DataFrame) -> Scores:
         """The score with its interval and p value, and the other measures."""
         design = self.design
         trial, predicted = predictions["trial"].to_numpy(), predictions["predicted"].to_numpy()
         values, weights = self._values(trial, predicted), self._weights(trial, self.metric)
-        score = float(weights @ values)
+        score = _mean(values, weights)
         if design.classify:
             n_tested = len(np.unique(self._label[trial]))
             chance = 1 / (n_tested if n_tested > 1 else self._n_classes)
             measures = {
-                "accuracy": float(self._weights(trial, ACCURACY) @ values),
-                "balanced_accuracy": float(self._weights(trial, BALANCED) @ values),
+                "accuracy": _mean(values, self._weights(trial, ACCURACY)),
+                "balanced_accuracy": _mean(values, self._weights(trial, BALANCED)),
                 "auc": self._auc(trial, predictions),
             }
         else:
@@ -198,7 +205,7 @@ class Scorer:
         trial, predicted = predictions["trial"].to_numpy(), predictions["predicted"].to_numpy()
         gains = self._values(trial, other) - self._values(trial, predicted)
         weights = self._weights(trial, self.metric)
-        return float(weights @ gains), *self._mean_interval(trial, gains, weights)
+        return _mean(gains, weights), *self._mean_interval(trial, gains, weights)
 
     def _values(self, trial: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         """A number for each trial, whose weighted mean is the score."""
@@ -252,7 +259,7 @@ class Scorer:
             return low, min(high, 1.0)
         unit = np.unique(self.design.units[trial], return_inverse=True)[1]
         n_effective = 1 / np.sum(np.bincount(unit, weights) ** 2) / self.inflation(trial)
-        over_units = share_interval(float(weights @ values), n_effective)
+        over_units = share_interval(_mean(values, weights), n_effective)
         low, high = _widest([over_units, *self._over_people(trial, values, weights)])
         return max(low, 0.0), min(high, 1.0)
 
@@ -294,6 +301,11 @@ class Scorer:
         parts = members(numbered(self._fold[trial], person))
         mixed = [own for own in parts if len(np.unique(y[own])) > 1]
         return float(np.mean([area(own) for own in mixed or [np.arange(len(trial))]]))
+
+
+def _mean(values: np.ndarray, weights: np.ndarray) -> float:
+    """Equal weights become exactly 1, so that 30 of 30 is 1 and not 0.99999."""
+    return float(np.average(values, weights=weights / weights.max()))
 
 
 def _widest(intervals: list[tuple[float, float]]) -> tuple[float, float]:

@@ -17,7 +17,7 @@ from .timeline import members, numbered
 SPLITS = ("auto", "run", "person", "time", "stratified")
 ADAPTATIONS = ("auto", "first-run", "each-run", "all", "none")
 N_FOLDS = 5
-MOST_IN_TURN = 12  # people or runs; more are held out in `N_FOLDS` groups
+MOST_IN_TURN, N_GROUPS = 12, 3  # people or runs that are held out in turn, and folds for more
 _LEAST_TRAINING = 3
 
 
@@ -28,6 +28,15 @@ class Fold:
     train: np.ndarray
     test: np.ndarray
     adapt: np.ndarray | None = None
+
+    def by_person(self, design: Design) -> list[Fold]:
+        """The fold for each of its tested people alone."""
+        folds = []
+        for own in members(numbered(design.people[self.test])):
+            adapt, person = self.adapt, design.people[self.test[own[0]]]
+            adapt = None if adapt is None else adapt[design.people[adapt] == person]
+            folds.append(Fold(self.train, self.test[own], adapt))
+        return folds
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,7 +180,7 @@ class _Planner:
         """
         group = numbered(groups[own])
         n_groups = group.max() + 1
-        n_folds = self.n_folds or (n_groups if n_groups <= MOST_IN_TURN else N_FOLDS)
+        n_folds = self.n_folds or (n_groups if n_groups <= MOST_IN_TURN else N_GROUPS)
         order = np.arange(n_groups)
         if self.design.unit == kind:
             targets = self.design.targets[own[np.unique(group, return_index=True)[1]]]

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import textwrap
+
 import numpy as np
 
+from .decisions import Decisions
 from .design import PEOPLE, TRIALS
 from .scorer import LEVEL, R2, Scores
 from .splits import Plan
 
+_MOST_LISTED = 4  # classes
 _ADAPTED_ON = {
     "first-run": "Their first run, or the first third of an only run, was given for adapting, "
     "without labels, and is not scored; nothing else of theirs was seen.",
@@ -22,6 +26,11 @@ _ADAPTED_ON = {
 def capitalised(text: str) -> str:
     """With a capital first letter, and the rest as it is."""
     return text[:1].upper() + text[1:]
+
+
+def paragraphs(sentences: list[str]) -> str:
+    """Sentences for a terminal, each from a new line."""
+    return "\n".join(textwrap.fill(text, 100, subsequent_indent="  ") for text in sentences)
 
 
 def p_text(p: float) -> str:
@@ -61,12 +70,29 @@ def too_few(scores: Scores) -> str:
     unit = scores.unit if scores.unit in (PEOPLE, TRIALS) else f"independent {scores.unit}"
     if scores.n_units > 1 and np.isnan(scores.p):
         return (
-            f"There are too few {unit} to test it against chance: the model also learned from the "
-            f"{scores.unit} that it was tested on, so drift alone can give this score."
+            f"There are too few {unit} to test it against chance: the model learned from the same "
+            f"{scores.unit}, so drift alone can give this score."
         )
     if scores.least_p == 1 and scores.n_units > 2:
         return "The trials are of one class, so it cannot be tested against chance."
     return f"There are too few {unit} ({scores.n_units}) to test it against chance."
+
+
+def decisions_text(decisions: Decisions) -> str:
+    """How many people were given their class, with sensitivity, specificity and AUC."""
+    people = decisions.people
+    n_right = np.sum(people["true"] == people["predicted"])
+    sentences = [f"By the mean of their trials, {n_right} of {len(people)} people get their class."]
+    for label, row in decisions.reported.head(_MOST_LISTED).iterrows():
+        sensitivity, specificity, area = (
+            with_interval(row[name], row[f"{name}_low"], row[f"{name}_high"])
+            for name in ("sensitivity", "specificity", "auc")
+        )
+        sentences.append(
+            f"For {label}, sensitivity is {sensitivity}, specificity {specificity} and the area "
+            f"under the ROC curve {area}."
+        )
+    return " ".join(sentences)
 
 
 def plan_text(plan: Plan) -> str:

@@ -147,13 +147,8 @@ def _curves(table: pd.DataFrame, x: str, label: str, ax: Any) -> tuple[Figure, A
         entries[name] = ax.plot(rows[x], rows["score"], ms=4.5, **style)[0]
         ax.fill_between(rows[x], rows["low"], rows["high"], color=style["color"], alpha=0.15, lw=0)
     entries["95% interval"] = Patch(color=GREY, alpha=0.2, lw=0)
-    classes = "accuracy" in table
-    entries["chance" if classes else "no skill"] = _chance_line(ax.axhline, table["chance"].iloc[0])
-    metric = "R²"
-    if classes:
-        metric = (
-            "accuracy" if np.allclose(table["score"], table["accuracy"]) else "balanced accuracy"
-        )
+    metric, chance = table["metric"].iloc[0], table["chance"].iloc[0]
+    entries["chance" if chance else "no skill"] = _chance_line(ax.axhline, chance)
     ax.set(xlabel=label, ylabel=f"Held-out {metric}", ylim=_limits(table))
     legend_beside(ax, entries)
     return figure, ax

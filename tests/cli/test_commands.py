@@ -12,7 +12,6 @@ import pytest
 import brainsnn
 from brainsnn.cli import main
 from brainsnn.cli.console import Console
-from brainsnn.cli.parser import build_parser
 from brainsnn.datasets import simulate_eeg
 
 CUES = ["--events", "T1=left", "T2=right", "--tmin", "0", "--tmax", "3"]
@@ -70,7 +69,7 @@ def test_predictions_are_those_of_the_python_calls(run, model, runs):
     result = run("predict", model, runs[2], "--json", "-o", "out.csv")
     assert column(result, "p(left)") == pytest.approx(clf.predict_proba(new, "S001")[:, 0])
     assert result["score"]["accuracy"] == clf.score(new, subjects="S001")
-    assert result["notes"] == []
+    assert result["notes"] == ["15 events were skipped: T0 (15). To predict them, give --events."]
     assert pd.read_csv("out.csv")["predicted"].tolist() == column(result, "predicted")
 
 
@@ -223,13 +222,13 @@ def test_mistakes_name_flags_and_show_no_traceback(run, runs, flags, message):
     assert "Traceback" not in err
 
 
-def test_only_options_become_flags():
-    console = Console(build_parser().parse_args(["train", "file"]))
-    assert console.with_flags("tmin=-0.5, positions=False or marker=.") == (
-        "--tmin -0.5, --no-positions or --marker."
-    )
-    untouched = "runs/tmax.edf, tmax_1.csv, 'sfreq', marker=a.csv, notch=50.edf and height=3"
-    assert console.with_flags(untouched) == untouched
+@pytest.mark.parametrize("slot", ["encoder", "cube", "readout"])
+def test_every_part_that_set_offers_can_be_trained(run, simulated, slot):
+    offered = run("train", simulated("a.npz"), "--set", f"{slot}=?", code=1)
+    names = offered.partition("one of ")[2].partition(", not")[0].split(", ")
+    assert len(names) > 1
+    for name in names:
+        run("train", "a.npz", "--set", f"{slot}={name}", "duration=0.5", "--overwrite")
 
 
 def test_json_is_strict(capsys):

@@ -12,9 +12,9 @@ from brainsnn import NeuCubeClassifier, NeuCubeRegressor, Trials, read_trials
 from brainsnn.cube import bundled_models
 from brainsnn.datasets import Source, simulate_eeg
 from brainsnn.evaluation import LinearBaseline, controls, evaluate
-from brainsnn.evaluation.heldout import fit_fold, predictions_of
+from brainsnn.evaluation.folds import adapted, fit_fold, predictions_of
 from brainsnn.evaluation.inputs import gather
-from brainsnn.evaluation.splits import plan_folds
+from brainsnn.scoring import plan_folds
 
 CAP = ["F7", "F8", "Fz", "C3", "C4", "Pz", "O1", "O2"]
 
@@ -130,7 +130,7 @@ def test_a_new_persons_labels_reach_no_model():
     assert one.query("person == '0'")["p(left)"].equals(other.query("person == '0'")["p(left)"])
     by_hand = NeuCubeClassifier(random_state=0).fit(trials[18:], subjects=trials.subjects[18:])
     assert np.allclose(
-        by_hand.adapt(trials[:6]).predict_proba(trials[6:18])[:, 0], one["p(left)"][:12]
+        by_hand.adapt(trials.X[:6]).predict_proba(trials.X[6:18])[:, 0], one["p(left)"][:12]
     )
 
 
@@ -140,7 +140,8 @@ def test_scores_by_hand():
     trials = saying(said, y, subjects=np.repeat(["a", "b"], 10), runs=np.arange(20) // 5)
     scores = run(Says(), trials, split="run").scores.set_index("person")
     assert scores["score"].to_dict() == pytest.approx({"a": 0.8, "b": 0.6, "all": 0.7})
-    assert scores.loc["a", ["low", "high"]].tolist() == pytest.approx([0.490, 0.943], abs=1e-3)
+    # Wilson's for 4 of 5: the two runs trained on each other, so the ten trials count half.
+    assert scores.loc["a", ["low", "high"]].tolist() == pytest.approx([0.376, 0.964], abs=1e-3)
 
 
 def test_always_saying_the_common_class_is_chance():
@@ -151,10 +152,12 @@ def test_always_saying_the_common_class_is_chance():
 
 
 def test_r2_by_hand():
-    y = np.arange(20.0)
+    y = np.random.default_rng(0).permutation(40) / 2
     row = run(SaysNumber(), saying(y + 2, y)).overall.loc["model"]
     assert (row.score, row.mae) == pytest.approx((1 - 4 / y.var(), 2))
     assert row.p < 0.01
+    trend = run(SaysNumber(), saying(np.sort(y) + 2, np.sort(y)))
+    assert "too few independent stretches of time" in text(trend)
 
 
 def test_a_class_that_is_a_run_is_flagged_and_two_runs_prove_nothing():
@@ -162,7 +165,8 @@ def test_a_class_that_is_a_run_is_flagged_and_two_runs_prove_nothing():
     found = run(Says(), saying(y, y, runs=y))
     assert found.score == pytest.approx(1)
     assert "confounded with run" in text(found)
-    assert "nothing above chance" in text(found)
+    assert "too few independent runs" in text(found)
+    assert found.overall.loc["model", ["p", "low"]].isna().all()
     assert "confounded with time" in text(run(Says(), saying(y, y)))
 
 
@@ -173,6 +177,7 @@ def test_patients_and_controls_are_counted_by_person():
     assert (row.n_trials, found.unit) == (40, "people")
     assert row.p > 0.1
     assert row.low < 0.6
+    assert "too few people (4)" in text(found)
     assert "Nothing of theirs was seen" in text(found)
 
 
@@ -192,7 +197,7 @@ def test_shuffling_moves_every_electrode_and_no_plasticity_keeps_the_neuron():
     model = NeuCubeClassifier.classic(random_state=0)
     rule = next(iter(bundled_models()["stdp"].constants))
     model.set_params(cube__constants={"v_threshold": 0.4, rule: 0})
-    model, trials = gather(model, simulated())
+    model, trials, _ = gather(model, simulated())
     moved = controls.make_control("shuffled electrodes", model, trials, "run").change(trials)
     assert (moved.positions != trials.positions).any(axis=1).all()
     assert sorted(moved.positions.tolist()) == sorted(trials.positions.tolist())
@@ -232,16 +237,22 @@ def test_protocols_and_baselines_are_those_of_the_reference(data, reference, fea
     people = [yardstick.load(data / f"eegmmidb/epochs/S00{n}.npz", (3, 7, 11)) for n in (1, 2)]
     people = [person | {"X": person["X"][:, ::6]} for person in people]
     X, y, runs = (np.concatenate([person[key] for person in people]) for key in ("X", "y", "run"))
-    trials = gather(Says(), X, y, runs, np.repeat([1, 2], 45))[1]
+    _, trials, design = gather(Says(), X, y, runs, np.repeat([1, 2], 45))
 
     def ours(folds):
-        fitted = [fit_fold(LinearBaseline(160.0, features), trials, fold) for fold in folds]
-        tables = [predictions_of(m, trials, f.test) for m, f in zip(fitted, folds, strict=True)]
+        baseline = LinearBaseline(160.0, features)
+        tables = [
+            predictions_of(model, trials, design, own.test)
+            for fold in folds
+            for model, own in adapted(
+                fit_fold(baseline, trials, design, fold), trials, design, fold
+            )
+        ]
         return np.mean([(table["true"] == table["predicted"]).mean() for table in tables])
 
     def make(person):
         return yardstick.Linear(160.0, features)
 
-    within, across = (plan_folds(trials, split, True).folds for split in ("run", "person"))
+    within, across = (plan_folds(design, split).folds for split in ("run", "person"))
     assert ours(within[:3]) == pytest.approx(yardstick.within(make, people[0]))
     assert ours(across[:1]) == pytest.approx(yardstick.across(make, people, 0))

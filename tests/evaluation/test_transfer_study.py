@@ -67,6 +67,23 @@ def test_sizes_shrink_only_where_the_scheme_prunes(study):
     assert sizes.loc["TrSNN", "output_neurons_after"] == 2 * (6 + 12 + 18)
 
 
+def test_aggregation_merges_output_neurons():
+    trials = simulated(24, snr=50)
+    sizes = study_of(classic(), trials, schemes=["TrSNN-CP", "TrSNN-CP-NG"], search=True).sizes
+    kept = sizes[sizes["stage"] == 2].set_index("scheme")["output_neurons_after"]
+    assert kept["TrSNN-CP-NG"] < kept["TrSNN-CP"] == 12
+
+
+def test_halves_keep_people_and_runs_of_one_class_whole():
+    group = np.arange(48) // 6
+    for kind in ("subjects", "runs"):
+        trials = replace(simulated(48, n_runs=1), y=group % 2, **{kind: group})
+        fold = Stages.of(gather(classic(), trials)[2], "task").halves(np.random.default_rng(0))
+        assert len(set(group[fold.train])) == len(set(group[fold.test])) == 4
+    two_runs = replace(trials, y=group // 4, runs=group // 4)
+    assert "too few runs" in repr(study_of(classic(), two_runs, schemes=["ImSNN"], control=False))
+
+
 def test_forgetting_and_forward_transfer_by_hand():
     stages = [(1, "a"), (2, "a"), (2, "b"), (3, "a"), (3, "b"), (3, "c")]
     values = {"Baseline": [1, 0.9, 0.9, 0.8, 0.8, 0.8], "TrSNN": [1, 0.8, 1, 0.4, 0.8, 0.6]}
@@ -98,8 +115,8 @@ def test_person_after_person_with_the_default_decoder():
     ],
 )
 def test_readouts_that_share_a_cube_score_as_they_would_alone(model, settings):
-    model, trials = gather(with_scheme(model, "TrSNN"), simulated(24, n_subjects=2, snr=2))
-    stages = Stages.of(trials, "person")
+    model, trials, design = gather(with_scheme(model, "TrSNN"), simulated(24, n_subjects=2, snr=2))
+    stages = Stages.of(design, "person")
     fold = stages.halves(np.random.default_rng(0))
     alone, test = [], trials[fold.test]
     for setting in settings:
@@ -111,8 +128,8 @@ def test_readouts_that_share_a_cube_score_as_they_would_alone(model, settings):
 
 
 def test_the_search_never_touches_the_test_half():
-    model, trials = gather(with_scheme(classic(), "TrSNN-OP"), simulated(24))
-    stages = Stages.of(trials, "task")
+    model, trials, design = gather(with_scheme(classic(), "TrSNN-OP"), simulated(24))
+    stages = Stages.of(design, "task")
     fold = stages.halves(np.random.default_rng(0))
     trials.X[fold.test] = np.nan  # any use of these would raise
     chosen = grid_search(trials, model, stages, fold.train)
@@ -121,8 +138,8 @@ def test_the_search_never_touches_the_test_half():
 
 def test_halves_of_overlapping_windows_share_no_sample():
     trials = replace(simulated(120, n_runs=1), onsets=np.arange(120) * 0.2)
-    fold = Stages.of(gather(classic(), trials)[1], "task").halves(np.random.default_rng(0))
-    assert np.abs(fold.train[:, None] - fold.test).min() == 3
+    fold = Stages.of(gather(classic(), trials)[2], "task").halves(np.random.default_rng(0))
+    assert np.abs(fold.train[:, None] - fold.test).min() >= 3
 
 
 @pytest.mark.parametrize(

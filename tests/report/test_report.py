@@ -110,6 +110,7 @@ def test_a_study(report, trials):
     study = transfer_study(NeuCubeClassifier.classic(), trials, control=False, **options, **QUIET)
     page = report(study=study)
     assert f"accuracy is {study.summary['accuracy'].max():.2f}" in page.sections["result"]
+    assert "Forward transfer is the F-score" in page.sections["result"]
     assert "without and with pruning" in page.sections["figures"]
     assert {"ImSNN", "Final F-score", "Change in firing rate (Hz)"} <= set(page.drawn)
     assert "b" not in page.tags

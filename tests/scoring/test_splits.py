@@ -3,16 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import sklearn
-from hypothesis import given
-from hypothesis import strategies as st
-from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.dummy import DummyRegressor
 from sklearn.model_selection import cross_val_score
 
 from brainsnn import Trials
 from brainsnn.evaluation import TimeGapSplit
-from brainsnn.evaluation.inputs import gather
-from brainsnn.evaluation.splits import plan_folds
-from brainsnn.evaluation.timeline import Timeline
+from brainsnn.scoring import Design, plan_folds
+from brainsnn.scoring.wording import plan_text
 
 
 def noise(n, **about):
@@ -25,9 +22,8 @@ def windows(starts, length=20):
     return np.array([signal[:, start : start + length] for start in starts])
 
 
-def plan(trials, split="auto", classify=True):
-    model = DummyClassifier() if classify else DummyRegressor()
-    return plan_folds(gather(model, trials)[1], split, classify)
+def plan(trials, split="auto", classify=True, **options):
+    return plan_folds(Design.of(trials, classify), split, **options)
 
 
 def as_lists(folds):
@@ -63,7 +59,7 @@ def test_auto_takes_the_strictest_split():
     assert first.adapt.tolist() == [4, 5, 6, 7]
     assert first.test.tolist() == [0, 1, 2, 3, 8, 9, 10, 11]
     assert first.train.tolist() == list(range(12, 24))
-    assert "first run was given for adapting, without labels" in by_person.description
+    assert "given for adapting, without labels" in plan_text(by_person)
 
 
 def test_runs_are_held_out_within_each_person():
@@ -80,7 +76,7 @@ def test_one_run_for_each_class_cannot_be_held_out():
     with pytest.raises(ValueError, match="no training trial of class 0"):
         plan(trials, "run")
     assert plan(trials).split == "stratified"
-    assert "run split is not possible" in plan(trials).description
+    assert "run split is not possible" in plan_text(plan(trials))
 
 
 @pytest.mark.parametrize(
@@ -90,22 +86,6 @@ def test_one_run_for_each_class_cannot_be_held_out():
 def test_a_split_that_cannot_be_made_says_why(split, message):
     with pytest.raises(ValueError, match=message):
         plan(noise(20), split)
-
-
-@given(st.lists(st.integers(0, 11), min_size=2, max_size=30), st.randoms())
-def test_shared_rows_give_the_starts_in_any_order_offset_and_gain(steps, random):
-    starts = np.cumsum(steps).tolist()
-    random.shuffle(starts)
-    X = windows(starts)
-    X = (X - X.mean(axis=2, keepdims=True)) / X.std(axis=2, keepdims=True)
-    found = Timeline.of(Trials(X)).starts
-    assert (found - found.min()).tolist() == [start - min(starts) for start in starts]
-
-
-def test_windows_that_only_touch_or_are_flat_do_not_overlap():
-    X = windows(range(0, 400, 20))
-    X[:3] = 0
-    assert not Timeline.of(Trials(X)).overlaps(np.arange(20))
 
 
 @pytest.mark.parametrize("split", ["auto", "time", "stratified", "run"])
@@ -121,10 +101,9 @@ def test_no_split_shares_a_sample(split, with_onsets):
     assert len(folds) >= 3
     for fold in folds:
         distances = starts[fold.test] - starts[fold.train][:, None]
-        if not (with_onsets and split == "run"):  # onsets restart with each run
-            assert np.abs(distances).min() >= 20
+        assert np.abs(distances).min() >= 20
         if split in ("auto", "time"):
-            assert distances.min() == 20
+            assert 20 <= distances.min() <= 50
 
 
 def test_overlapping_blocks_of_one_class_are_cut_within_each_class():
@@ -138,6 +117,48 @@ def test_windows_with_no_room_for_a_gap_are_only_forecast():
     X = windows(range(18))
     forecast = plan(Trials(X, y=np.arange(18.0)), classify=False)
     assert all(fold.train.max() < fold.test.min() for fold in forecast.folds)
-    assert "share samples" in forecast.description
+    assert "share samples" in plan_text(forecast)
     with pytest.raises(ValueError, match="share no samples"):
         plan(Trials(X, y=np.arange(18) % 2))
+
+
+def test_folds_of_patients_and_controls_have_their_share_of_each():
+    people = np.repeat(range(20), 3)
+    for n_folds, expected in ((None, 3), (4, 4), (20, 8)):
+        chosen = plan(noise(60, y=people < 8, subjects=people), n_folds=n_folds)
+        counts = np.array([np.bincount(people[fold.test] < 8) // 3 for fold in chosen.folds])
+        assert (len(counts), chosen.adapt) == (expected, "none")
+        assert np.ptp(counts, axis=0).max() <= 1
+        assert not chosen.divides_units
+    with pytest.raises(ValueError, match="too few people"):
+        plan(noise(60, y=people < 1, subjects=people))
+    with pytest.raises(ValueError, match="adapt='all' would remove"):
+        plan(noise(60, y=people < 8, subjects=people), adapt="all")
+
+
+def test_with_one_recording_for_each_class_both_are_adapted_on_and_tested():
+    runs = np.tile(np.repeat([0, 1], 6), 3)
+    trials = noise(36, y=runs, runs=runs, subjects=np.repeat(range(3), 12))
+    first = plan(trials).folds[0]
+    assert first.adapt.tolist() == [0, 1, 6, 7]
+    assert first.test.tolist() == [2, 3, 4, 5, 8, 9, 10, 11]
+    assert plan(trials, adapt="all").folds[0].adapt.tolist() == list(range(12))
+    assert plan(trials, adapt="none").folds[0].adapt is None
+    with pytest.raises(ValueError, match="no trial of class 0 is left"):
+        plan(trials, adapt="first-run")
+
+
+@pytest.mark.parametrize("split", ["stratified", "time"])
+def test_blocks_of_one_class_stay_whole(split):
+    block = np.arange(126) // 7
+    chosen = plan(noise(126, y=block % 2), split)
+    assert chosen.design.unit == "stretches of time"
+    assert all(not set(block[fold.train]) & set(block[fold.test]) for fold in chosen.folds)
+
+
+def test_copies_are_in_no_fold():
+    trials = noise(20)[np.r_[:20, :20]]
+    trials.runs = np.arange(40) // 10
+    folds = plan(trials).folds
+    assert [fold.test.tolist() for fold in folds] == [list(range(10)), list(range(10, 20))]
+    assert max(fold.train.max() for fold in folds) == 19

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import ast
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
 READING = (
     *("tmin", "tmax", "sfreq", "marker", "ch_names", "positions"),
     *("l_freq", "h_freq", "notch", "resample", "reject", "preprocessing"),
-    *("labels", "participants"),
+    *("labels", "participants", "stride", "rename", "event_file", "stream", "task", "session"),
 )
 
 
@@ -46,6 +46,20 @@ def setting(text: str) -> tuple[str, Any]:
 _WORDS = ("true", "false", "none")
 
 
+class _Renaming(Action):
+    """Gathers OLD=NEW into a dict."""
+
+    def __call__(
+        self, parser: ArgumentParser, namespace: Namespace, values: Any, flag: str | None = None
+    ) -> None:
+        pairs = dict(getattr(namespace, self.dest) or {})
+        for text in values:
+            old, _, new = text.rpartition("=")
+            if not (old and new) or pairs.setdefault(old, new) != new:
+                parser.error(f"{flag} takes each OLD=NEW once, such as 'EEG 1=Fz', not {text!r}")
+        setattr(namespace, self.dest, pairs)
+
+
 def add_events(parser: Any, default: str) -> None:
     parser.add_argument(
         "--events",
@@ -75,7 +89,16 @@ def add_reading(parser: ArgumentParser, for_model: bool = False) -> None:
             help="keep channels that are no electrodes, and use a box-shaped cube",
         )
     add("--sfreq", type=float, metavar="HZ", help="the sampling rate of files that state none")
-    add("--marker", metavar="NAME", help="the channel or column that holds the events")
+    add(
+        "--stride", type=float, metavar="S", help="cut all of each event into trials this far apart"
+    )
+    add("--rename", nargs="+", action=_Renaming, metavar="OLD=NEW", help="new names for channels")
+    add("--marker", metavar="NAME", help="the channel, column or stream that holds the events")
+    add("--no-marker", dest="marker", action="store_const", const=False, help="ignore all events")
+    add("--event-file", nargs="+", metavar="FILE", help="a table or hypnogram for each recording")
+    add("--stream", metavar="NAME", help="the signal to take from an XDF file")
+    add("--task", nargs="+", metavar="NAME", help="the BIDS tasks to take from a folder")
+    add("--session", nargs="+", metavar="NAME", help="the BIDS sessions to take (default: all)")
     add(
         "--subjects",
         nargs="+",

@@ -34,10 +34,18 @@ def read_npz(path: Path) -> Trials:
                     f"but holds {list_names(arrays.files)}."
                 )
             found: dict[str, Any] = {
-                field: _plain(arrays, name) for name, field in _FIELDS.items() if name in arrays
+                name: _plain(arrays, name) for name in _FIELDS if name in arrays
             }
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise ValueError(f"It is truncated or no .npz file ({error}). Save it again.") from error
+        with path.open("rb") as file:
+            cause = "truncated or damaged" if b"PK".startswith(file.read(2)) else "no .npz file"
+        raise ValueError(f"It is {cause} ({error}). Save it again with np.savez.") from error
+    return trials_of(found)
+
+
+def trials_of(arrays: dict[str, np.ndarray]) -> Trials:
+    """Trials from arrays under the names that an .npz file has."""
+    found: dict[str, Any] = {_FIELDS[name]: array for name, array in arrays.items()}
     for name in ("sfreq", "tmin"):
         if name in found:
             if found[name].size != 1 or found[name].dtype.kind not in "iuf":

@@ -1,81 +1,234 @@
-"""The tables that BIDS keeps beside a recording."""
+"""The names, sidecars and tables of events of BIDS."""
 
 from __future__ import annotations
 
+import json
+import os
+import re
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ..space.electrodes import given_positions
+from ..space.frames import talairach_to_mni
 from ..spelling import option
 from ..trials import list_names
-from .events import Timeline
-from .tables import open_text
+from .sources import Span
+from .tables import column_name, read_named
+from .text import read_text
+from .timeline import Role, Timeline
+
+_ENTITY = re.compile(r"(?:^|_)([a-z]+)-([a-zA-Z0-9+]+)(?=[_.]|$)")
+ONSET_COLUMNS = ("onset", "onset_(s)", "onset_s", "time", "time_(s)", "start")
+EVENT_COLUMNS = (
+    "trial_type",
+    "value",
+    "description",
+    "event_type",
+    "event",
+    "label",
+    "stage",
+    "type",
+)
+_DURATIONS = ("duration", "duration_(s)", "duration_s")
+_MISSING = ("", "n/a")
+_ANY_SPAN = Span(sfreq=np.nan, seconds=np.inf)
+_METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
+_HEAD_RADIUS = 0.095  # m
+# BIDS's coordinate systems whose origin is between the ears, with x to the right or to the front.
+_X_RIGHT = ("CapTrak", "ElektaNeuromag", "NeuromagElektaMEGIN", "ChietiItab")
+_X_FRONT = ("CTF", "4DBti", "KitYokogawa", "EEGLAB", "EEGLAB-HJ")
 
 
-def sidecar(recording: Path, kind: str) -> Path | None:
-    """The ``kind``.tsv that belongs to a recording, if there is one."""
-    stem = recording.name.removesuffix(".gz").rpartition(".")[0]
-    stems = [stem, stem.rpartition("_")[0]] if stem.endswith(("_eeg", "_bold")) else [stem]
-    paths = (recording.with_name(f"{stem}_{kind}.tsv") for stem in stems)
-    return next((path for path in paths if path.is_file()), None)
+def entities(name: str) -> dict[str, str]:
+    """The pairs in a file's name, such as ``{"sub": "01", "task": "rest"}``."""
+    return dict(_ENTITY.findall(name))
 
 
-def read_named(path: Path) -> pd.DataFrame:
-    with open_text(path) as file:
-        try:
-            table = pd.read_csv(
-                file,
-                sep="," if path.suffix.lower() == ".csv" else "\t",
-                dtype=str,
-                keep_default_na=False,
-                index_col=False,
-            )
-        except pd.errors.EmptyDataError as error:
-            raise ValueError(f"{path.name} is empty.") from error
-    return table.rename(columns=_column_name)
+def entity(item: object, key: str) -> str | None:
+    """One entity of a BIDS recording's path; None for any other file or object."""
+    return entities(item.name).get(key) if is_bids(item) and isinstance(item, Path) else None
 
 
-def _column_name(name: str) -> str:
-    return "_".join(name.lower().split())
+def is_bids(item: object) -> bool:
+    """Whether this is a path with a BIDS name."""
+    return isinstance(item, Path) and item.name.startswith("sub-")
 
 
-def read_events(source: Path | pd.DataFrame, column: str | None = None) -> Timeline:
-    """The events of a table with ``onset`` in seconds, named by ``trial_type`` or ``value``."""
-    table, name = (
-        (read_named(source), source.name) if isinstance(source, Path) else (source, "The table")
+class Sidecars:
+    """The files that describe a recording: those named after it, and those that it inherits."""
+
+    def __init__(self, recording: Path) -> None:
+        self._recording = Path(os.path.abspath(recording))  # noqa: PTH100 (links are not followed)
+        self._entities = entities(recording.name)
+        folders = list(self._recording.parents[:4]) if is_bids(recording) else []
+        subject = f"sub-{self._entities.get('sub')}"
+        depth = next((i + 2 for i, folder in enumerate(folders) if folder.name == subject), 1)
+        self._listings = [(folder, os.listdir(folder)) for folder in folders[:depth]]  # noqa: PTH208
+
+    def _applying(self, ending: str, ignored: str = "") -> list[Path]:
+        """From the nearest and most specific, all that have no entity which the recording lacks."""
+        found = []
+        for folder, names in self._listings:
+            own = {
+                name: entities(name)
+                for name in sorted(names)
+                if name == ending or (name.endswith(f"_{ending}") and name[0] != ".")
+            }
+            fitting = [
+                name
+                for name, pairs in own.items()
+                if len(pairs) == name.count("_")
+                and all(key == ignored or self._entities.get(key) == v for key, v in pairs.items())
+            ]
+            found += [folder / name for name in sorted(fitting, key=lambda n: -len(own[n]))]
+        return found
+
+    def table(self, kind: str) -> Path | None:
+        """The ``kind``.tsv that applies, if any does."""
+        stem = self._recording.name.removesuffix(".gz").rpartition(".")[0]
+        stems = stem, re.sub(r"_(eeg|meg|bold)$", "", stem)
+        beside = [self._recording.with_name(f"{own}_{kind}.tsv") for own in stems]
+        return next((p for p in beside + self._applying(f"{kind}.tsv") if p.is_file()), None)
+
+    def metadata(self) -> dict[str, Any]:
+        """The recording's JSON sidecars, merged from the root down."""
+        suffix = self._recording.name.partition(".")[0].rpartition("_")[2]
+        merged: dict[str, Any] = {}
+        for path in reversed(self._applying(f"{suffix}.json")):
+            merged |= _read_json(path)
+        return merged
+
+    def reference(self) -> str | None:
+        """The reference that the sidecars state."""
+        stated = str(self.metadata().get("EEGReference") or "n/a").strip()
+        if re.fullmatch(r"(common )?average( reference)?|CAR", stated, re.IGNORECASE):
+            return "average"
+        return None if stated == "n/a" else stated
+
+    def unusable_channels(self) -> dict[str, str]:
+        """The channels that channels.tsv calls bad, or not EEG."""
+        path = self.table("channels")
+        dropped = {}
+        for row in read_named(path, ["name"]).to_dict("records") if path else []:
+            kind = row.get("type", "eeg").lower()
+            if kind not in ("eeg", "n/a", ""):
+                dropped[row["name"]] = f"not EEG ({kind})"
+            elif row.get("status", "").lower() == "bad":
+                dropped[row["name"]] = "marked bad"
+        return dropped
+
+    def montage(self) -> Any:
+        """The electrodes of the first electrodes.tsv that can be laid on the head; else None."""
+        systems = self._applying("coordsystem.json", ignored="space")
+        for path in self._applying("electrodes.tsv", ignored="space"):
+            space = entities(path.name).get("space")
+            own = [system for system in systems if entities(system.name).get("space") == space]
+            montage = _montage(path, _read_json(own[0]) if own else {"EEGCoordinateSystem": space})
+            try:
+                if montage is not None and given_positions(montage.ch_names[:1], montage):
+                    return montage
+            except ValueError:
+                continue  # an unknown frame, with neither landmarks nor standard names
+        return None
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(read_text(path)))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{path.name} is no JSON object: {error}.") from error
+
+
+def _montage(path: Path, system: dict[str, Any]) -> Any:
+    import mne
+
+    table = read_named(path, ["name"])
+    if not set("xyz") <= set(table):
+        raise ValueError(f"{path.name} needs x, y and z, but has {list_names(list(table))}.")
+    axes = [pd.to_numeric(table[axis].str.replace(",", "."), errors="coerce") for axis in "xyz"]
+    points = np.column_stack(axes).astype(float)
+    known = np.isfinite(points).all(axis=1) & points.any(axis=1)
+    if not known.any():
+        return None
+    name = str(system.get("EEGCoordinateSystem"))
+    scale = _METRES.get(str(system.get("EEGCoordinateUnits")), 0.0)
+    radius = np.median(np.linalg.norm(points[known], axis=1))
+    if not 0.05 < scale * radius < 0.3:  # no unit, or a unit sphere
+        scale = _HEAD_RADIUS / radius
+    stated = system.get("AnatomicalLandmarkCoordinates") or {}
+    if system.get("AnatomicalLandmarkCoordinateSystem", name) != name:
+        stated = {}
+    roles = {"nas": "nasion", "nasion": "nasion", "lpa": "lpa", "rpa": "rpa"}
+    marks = {roles[key.lower()]: xyz for key, xyz in stated.items() if key.lower() in roles}
+    points = scale * np.vstack([points[known], *marks.values()])
+    frame = "head" if name in _X_RIGHT + _X_FRONT else "unknown"
+    if name in _X_FRONT:
+        points = points[:, [1, 0, 2]] * [-1, 1, 1]
+    elif name == "Talairach":
+        frame, points = "mni_tal", talairach_to_mni(1000 * points) / 1000
+    elif name.startswith(("MNI", "fsaverage")):
+        frame = "mni_tal"
+    places = dict(zip(table["name"][known], points, strict=False))
+    landmarks = dict(zip(marks, points[known.sum() :], strict=True))
+    return mne.channels.make_dig_montage(places, coord_frame=frame, **landmarks)
+
+
+def read_events(
+    table: pd.DataFrame, column: str | None = None, span: Span = _ANY_SPAN, name: str = "The table"
+) -> Timeline:
+    """The events of a table like events.tsv, whose columns may have other usual names."""
+    table = table.rename(columns=lambda own: column_name(str(own))).astype(object)
+    table = pd.DataFrame(
+        {
+            own: [str(cell).strip() for cell in table[own].where(table[own].notna(), "")]
+            for own in table
+        },
+        dtype=str,
     )
-    table = table.fillna("").astype(str).map(str.strip).replace("n/a", "")
-    named = [
-        c
-        for c in ([column, _column_name(column)] if column else ["trial_type", "value"])
-        if c in table
+    times = next((own for own in (*ONSET_COLUMNS, "sample") if own in table), None)
+    named = [own for own in ([column_name(column)] if column else EVENT_COLUMNS) if own in table]
+    columns = list_names([repr(own) for own in table], 40)
+    if times is None:
+        raise ValueError(f"{name} needs a column onset, in seconds, but has {columns}.")
+    if not named:
+        fix = "" if column else f" Name the column of events with {option('marker')}."
+        raise ValueError(f"{name} has no column {column or 'trial_type'}, but {columns}.{fix}")
+    filled = next((own for own in named if not table[own].isin(_MISSING).all()), named[0])
+    names = table[filled].where(~table[filled].isin(_MISSING), "n/a")
+    for own in {"trial_type", "value"} & set(table):  # EEGLAB's boundaries may be in either
+        names = names.where(table[own] != "boundary", "boundary")
+    onsets = _onsets(table[times], name, span) / (span.sfreq if times == "sample" else 1)
+    lengths = next((table[own] for own in _DURATIONS if own in table), None)
+    durations = np.zeros(len(table)) if lengths is None else _numbers(lengths, name)
+    timeline = Timeline.from_annotations(onsets, durations, names)
+    timeline.events = [
+        event._replace(role=Role.ASIDE) if event.name == "n/a" else event
+        for event in timeline.events
+        if not (event.role is Role.BAD and np.isnan(event.onset))
     ]
-    if "onset" not in table or not named:
+    return timeline
+
+
+def _onsets(column: pd.Series, name: str, span: Span) -> np.ndarray:
+    """Numbers, or dates as MNE writes them, which count from 1970 if the recording has none."""
+    if not len(column) or not column.str.match(r"\d{4}-\d\d-\d\d[ T]").all():
+        return _numbers(column, name)
+    dates = pd.to_datetime(column, format="ISO8601", utc=True)
+    undated = span.start is None or dates.iloc[0].year == 1970
+    origin = datetime.fromtimestamp(0, UTC) if undated else span.start
+    return (dates - origin).dt.total_seconds().to_numpy() - span.first_sample / span.sfreq
+
+
+def _numbers(column: pd.Series, name: str) -> np.ndarray:
+    values = pd.to_numeric(column.str.replace(",", "."), errors="coerce").to_numpy(float)
+    wrong = ~(np.abs(values) < 1e9) & ~column.str.lower().isin([*_MISSING, "nan", "na"]).to_numpy()
+    if wrong.any():
         raise ValueError(
-            f"{name} needs tab-separated columns onset and {column or 'trial_type'}, but has "
-            f"{list_names([repr(c) for c in table])}. Name another column of events with "
-            f"{option('marker')}."
+            f"{name} has {column[wrong].iloc[0]!r} in the column {column.name}, which is no time "
+            "from the start of the recording."
         )
-    column = next((c for c in named if (table[c] != "").any()), named[0])
-    table = table[table[column] != ""]
-    onsets = pd.to_numeric(table["onset"].str.replace(",", "."), errors="coerce")
-    if (wrong := ~(onsets.abs() < 1e9)).any():
-        raise ValueError(f"{name} has the onset {table['onset'][wrong].iloc[0]!r}, not seconds.")
-    durations = table.get("duration", table["onset"].str[:0]).str.replace(",", ".")
-    durations = pd.to_numeric(durations, errors="coerce").fillna(0)
-    return Timeline.from_annotations(
-        onsets.to_numpy(float), durations.to_numpy(float), table[column]
-    )
-
-
-def unusable_in_sidecar(recording: Path) -> dict[str, str]:
-    """The channels that the recording's channels.tsv calls bad, or not EEG."""
-    path = sidecar(recording, "channels")
-    dropped = {}
-    for row in read_named(path).to_dict("records") if path else []:
-        kind = str(row.get("type", "eeg")).strip().lower()
-        if kind not in ("eeg", "n/a", ""):
-            dropped[row.get("name", "")] = f"not EEG ({kind})"
-        elif str(row.get("status")).strip().lower() == "bad":
-            dropped[row.get("name", "")] = "marked bad"
-    return dropped
+    return values

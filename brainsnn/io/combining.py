@@ -42,6 +42,8 @@ def combine(parts: Sequence[Trials], files: Sequence[str]) -> Trials:
         positions=None if first.positions is None else first.positions[columns[0]],
         runs=_runs(parts),
         subjects=subjects,
+        sessions=_join([part.sessions for part in parts]),
+        reference=first.reference if len({part.reference for part in parts}) == 1 else None,
         onsets=_join([part.onsets for part in parts]),
         dropped=dropped,
         rejected=dict(sum((Counter(part.rejected) for part in parts), Counter())),

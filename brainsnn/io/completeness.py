@@ -8,6 +8,8 @@ from typing import Any
 
 import mne
 
+from . import edf
+
 # Marker types that the amplifier writes, so that data must exist where they are.
 _RECORDED = ("Stimulus", "Response", "SyncStatus", "New Segment")
 
@@ -17,31 +19,38 @@ def cut_short(detail: str) -> ValueError:
     return ValueError(f"The file is truncated: {detail}. Copy or export it again.")
 
 
+def check_start(path: Path) -> None:
+    """Refuse a file that ends before MNE could open it."""
+    size = path.stat().st_size
+    if path.is_file() and not size:
+        raise cut_short("it is empty")
+    if path.suffix.lower() in edf.SUFFIXES:
+        with path.open("rb") as file:
+            head = file.read(256)
+        needed = int(head[184:192]) if head[184:192].strip().isdigit() else 256
+        if head[:8] in (b"0       ", b"\xffBIOSEMI") and size < needed:
+            raise cut_short("it ends within its header")
+
+
 def check_complete(path: Path, raw: Any) -> None:
     """Compare what MNE found with what the file's header promises."""
-    suffix = path.suffix.lower()
-    if suffix in (".edf", ".bdf"):
-        _check_edf(path, raw.n_times / raw.info["sfreq"], raw.info["sfreq"])
-    elif suffix == ".vhdr":
+    if header := edf.read_header(path):
+        _check_edf(path, header, raw.n_times / raw.info["sfreq"], raw.info["sfreq"])
+    elif path.suffix.lower() == ".vhdr":
         _check_brainvision(path, raw)
 
 
-def _check_edf(path: Path, seconds: float, sfreq: float) -> None:
+def _check_edf(path: Path, header: edf.Header, seconds: float, sfreq: float) -> None:
+    duration = header.duration
+    if (promised := header.n_records * duration) > seconds + 1 / sfreq:
+        raise cut_short(f"its header promises {promised:g} s, it holds {seconds:g} s")
+    if not header.may_have_gaps or True not in header.is_annotation:
+        return
+    # A file that may have gaps dates each record, at the start of its annotation channel.
+    sizes = [(3 if path.suffix.lower() == ".bdf" else 2) * n for n in header.samples]
+    offset = 256 * (len(sizes) + 1) + sum(sizes[: header.is_annotation.index(True)])
+    starts = []
     with path.open("rb") as file:
-        header = file.read(256).replace(b"\0", b" ")
-        n_records, duration = int(header[236:244]), float(header[244:252])
-        if n_records * duration > seconds + 1 / sfreq:  # -1 records means unknown
-            raise cut_short(
-                f"its header promises {n_records * duration:g} s, it holds {seconds:g} s"
-            )
-        if header[195:197] != b"+D":
-            return
-        # A file that may have gaps dates each record, at the start of its annotation channel.
-        n_signals, width = int(header[252:256]), 3 if path.suffix.lower() == ".bdf" else 2
-        fields = file.read(256 * n_signals)
-        sizes = [width * int(fields[216 * n_signals + 8 * i :][:8]) for i in range(n_signals)]
-        offset = file.tell() + sum(sizes[: fields.find(b"DF Annotations") // 16])
-        starts = []
         for record in (0, round(seconds / duration) - 1):
             file.seek(offset + record * sum(sizes))
             starts.append(float(file.read(32).partition(b"\x14")[0]))

@@ -3,114 +3,143 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ..space import match_channels
+from ..space.names import standard_sites
 from ..spelling import option
-from ..trials import list_names
-from .events import Timeline, event_name
-from .sources import Continuous
+from ..trials import event_name, list_names
+from . import kinds
+from .clocks import Stamps, counter_gaps, sampling_rate
+from .headsets import Export, recognise
+from .sources import Continuous, Request
 from .tables import Table, read_table
+from .timeline import Event, Role, Timeline
+from .triggers import label_events
 
-_MARKER = re.compile(
-    r"(marker|event|trigger|stim(ulus)?|label|class|annotation)s?([ _]?(\d+|id|code|value))?", re.I
-)
-_TIME = re.compile(r"(\w+[ _])?time[ _]?(stamp)?s?([ _]*[(\[]?(m?s|sec|seconds)[)\]]?)?|t", re.I)
-_COUNTER = re.compile(r"(sample[ _]?)?(index|number|counter)|samples?", re.I)
-_NO_EVENT = {"", "0", "nan", "n/a", "na"}
-_USUAL_RATES = (125, 128, 160, 200, 220, 250, 256, 300, 500, 512, 1000, 1024, 2000, 2048)
-_SLOWEST = 20.0  # Hz; a lower rate more likely means that the times are not in seconds
+_TIME_OF_DAY = r"(?:(\d+):|(?=\d+:\d+[.,]))(\d+):(\d+(?:[.,]\d+)?)"
 
 
-def read_delimited(path: Path, sfreq: float | None, marker: str | None) -> Continuous:
-    """Read a table whose header names the channels, a marker column and perhaps a time column."""
+def read_delimited(path: Path, request: Request) -> Continuous:
+    """Read a table of channels, perhaps with columns of markers, times and sample numbers."""
     table = read_table(path)
-    if table.header is None:
+    export = recognise(table)
+    if export.names is None and request.marker is None:
         raise ValueError(
-            "It has no header. Add a first line that names the channels and the marker column. "
-            "For a NeuCube data set, give the folder."
+            "It has no header. Add a first line that names the columns, or give the number of "
+            f"the marker column with {option('marker')}. For a NeuCube data set, give the folder."
         )
-    names = table.header
-    column = _marker_column(table, names, marker)
-    clocks = [index for index, name in enumerate(names) if _TIME.fullmatch(name)]
-    times = _seconds(table, clocks[0], names[clocks[0]]) if clocks else None
-    sfreq, gaps = _rate(times, sfreq)
-    starts, events = _marked_rows(table.cells.iloc[:, column])
-    dropped = {name: "time" for name in names if _TIME.fullmatch(name) or _COUNTER.fullmatch(name)}
-    dropped |= {
-        name: "markers" for name in names if _MARKER.fullmatch(name) or name == names[column]
+    names = export.names or [f"column {i + 1}" for i in range(len(table.columns))]
+    column = _marker_column(table, names, request, export)
+    dropped = {
+        name: kinds.not_signal(name) or "not EEG (state of the device)"
+        for name in names
+        if not re.fullmatch(export.signal, name)
     }
-    timeline = Timeline(starts / sfreq, events, breaks=list(gaps / sfreq))
-    return Continuous(names, sfreq, len(table.cells), timeline, table.numbers, dropped)
+    if column is not None:
+        dropped[names[column]] = "markers"
+    table = replace(table, header=names)
+    sampled = _sampled_rows(table, names, dropped)
+    samples = table if sampled.all() else table.rows(sampled)
+    stamps = _stamps(samples, names) if export.dated else None
+    sfreq = sampling_rate(stamps, request, export.sfreq, export.usual_rates)
+    gaps = [] if stamps is None else stamps.gaps.tolist()
+    for name, values in zip(names, samples.columns, strict=True):
+        if kinds.COUNTER.fullmatch(name) and values.dtype.kind != "O":
+            gaps += counter_gaps(values).tolist()
+    events = [] if column is None else label_events(samples.columns[column], sfreq)
+    for number, row in enumerate(np.flatnonzero(~sampled)):
+        cell = np.nan if column is None else table.columns[column][row]
+        if not pd.isna(cell) and event_name(cell) != "0":
+            events.append(Event((row - number) / sfreq, 0.0, event_name(cell)))
+        elif stamps is None and not export.usual_rates and not export.sfreq:
+            gaps.append(row - number)  # nothing shows that it was no sample
+    if pattern := export.asides:
+        events = [e._replace(role=Role.ASIDE) if re.match(pattern, e.name) else e for e in events]
+    if export.validity:
+        flags = label_events(samples.columns[names.index(export.validity)], sfreq)
+        events += [e._replace(name="invalid", role=Role.BAD) for e in flags if e.name == "0"]
+    return Continuous(
+        names,
+        sfreq,
+        len(samples.lines),
+        Timeline(events, [row / sfreq for row in gaps]),
+        samples.numbers,
+        dropped,
+        fixed_names=export.fixed_names,
+        wired_freely=export.wired_freely,
+    )
 
 
-def _marked_rows(column: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """The rows at which a marker starts, and its name. It may be held over several rows."""
-    codes, values = pd.factorize(column)
-    names = np.array([*map(event_name, values), ""])  # an empty cell has the code -1
-    codes = np.unique(names, return_inverse=True)[1][codes]
-    names = np.unique(names)
-    changes = np.flatnonzero(np.diff(codes, prepend=-1))
-    starts = changes[np.array([name.lower() not in _NO_EVENT for name in names])[codes[changes]]]
-    return starts, names[codes[starts]].tolist()
+def _sampled_rows(table: Table, names: list[str], dropped: dict[str, str]) -> np.ndarray:
+    """Which rows hold a sample. The others hold only a marker, or another sensor's reading."""
+    signals = [i for i, name in enumerate(names) if not (name in dropped or kinds.not_signal(name))]
+    sites = standard_sites(names)
+    signals = [index for index in signals if sites[index]] or signals
+    empty = np.full(len(table.lines), bool(signals))
+    for index in signals:
+        empty &= pd.isna(table.columns[index])
+    if empty.all():
+        raise ValueError(f"Its columns {list_names([names[i] for i in signals])} are empty.")
+    return ~empty
 
 
-def _marker_column(table: Table, names: list[str], marker: str | None) -> int:
-    if marker is not None:
+def _marker_column(table: Table, names: list[str], request: Request, export: Export) -> int | None:
+    marker = export.marker if request.marker is None else request.marker
+    if marker is False:
+        return None
+    if marker and table.header is None and marker.isdecimal() and 0 < int(marker) <= len(names):
+        return int(marker) - 1
+    if marker:
         return int(match_channels([marker], names)[0])
-    named = [index for index, name in enumerate(names) if _MARKER.fullmatch(name)]
-    used = [index for index in named if _marked_rows(table.cells.iloc[:, index])[1]] or named[:1]
-    if len(used) != 1:
+    named = [index for index, name in enumerate(names) if kinds.MARKER.fullmatch(name)]
+    if len(named) > 1:
+        timelines = (Timeline(label_events(table.columns[index], 1.0)) for index in named)
+        named = [i for i, own in zip(named, timelines, strict=True) if own.names] or named[:1]
+    if len(named) > 1:
         raise ValueError(
-            f"It has {len(used) or 'no'} marker columns among {list_names(names, 70)}. "
+            f"It has the marker columns {list_names([names[index] for index in named])}. "
             f"Name the column of events with {option('marker')}."
         )
-    return used[0]
+    return named[0] if named else None
 
 
-def _seconds(table: Table, index: int, name: str) -> np.ndarray | None:
-    """A time column in seconds; None if it holds neither numbers nor ISO dates."""
-    column = table.cells.iloc[:, index]
-    if column.dtype.kind not in "iuf" and ":" in str(column.iloc[0]):
-        dates = pd.to_datetime(column, format="ISO8601", errors="coerce", utc=True)
-        return None if dates.isna().any() else (dates - dates.iloc[0]).dt.total_seconds().to_numpy()
-    return table.numbers([index])[0] / (1000 if re.search(r"[ _(\[]ms", name) else 1)
+def _stamps(table: Table, names: list[str]) -> Stamps | None:
+    """What the first time column that advances shows."""
+    for index, name in enumerate(names):
+        if not kinds.TIME.fullmatch(name):
+            continue
+        column = table.columns[index]
+        if column.dtype.kind == "O" and ":" in str(column[0]):
+            times, in_seconds = _clock_seconds(pd.Series(column, dtype=str)), True
+        else:
+            times, in_seconds = _counted_seconds(table.numbers([index])[0], name)
+        if np.isfinite(times).all() and (stamps := Stamps.of(times, in_seconds)):
+            return stamps
+    return None
 
 
-def _nominal(rate: float) -> float:
-    """The rate that a device means, since no clock keeps it exactly."""
-    usual = min(_USUAL_RATES, key=lambda usual: abs(usual - rate))
-    if abs(usual / rate - 1) < 0.005:
-        return float(usual)
-    return float(round(rate)) if abs(round(rate) / rate - 1) < 0.002 else round(rate, 3)
+def _counted_seconds(times: np.ndarray, name: str) -> tuple[np.ndarray, bool]:
+    """Numbers in seconds if the column's name, or their size as a Unix time, gives the unit."""
+    for unit in (1, 1e3, 1e6, 1e9):
+        if 1e9 < times[0] / unit < 4e9:
+            return times / unit, unit > 1
+    if re.search(r"[ _(\[]ms", name):
+        return times / 1000, True
+    return times, False
 
 
-def _rate(times: np.ndarray | None, sfreq: float | None) -> tuple[float, np.ndarray]:
-    """The sampling rate, and the rows before which samples are missing."""
-    gaps, rate = np.empty(0, dtype=int), None
-    if times is not None and len(times) > 1 and times[-1] < times[0]:
-        raise ValueError("Its times run backwards. Sort the rows by time, earliest first.")
-    if times is not None and len(times) > 1 and times[-1] > times[0]:
-        steps = np.diff(times)
-        # Headsets date samples in packets, so only a step far above the usual ones is a gap.
-        usual = np.quantile(np.abs(steps[steps != 0]), 0.99, method="lower")
-        regular = np.abs(steps) <= (1.6 if np.median(steps) > 0.7 * usual else 4) * usual
-        gaps = np.flatnonzero(~regular) + 1
-        elapsed = np.r_[0, steps[regular].cumsum()]
-        rate = float(1 / np.polyfit(np.arange(len(elapsed)), elapsed, 1)[0])
-    if sfreq is None:
-        if rate is None or not _SLOWEST <= rate < np.inf:
-            found = (
-                "has no usable time column"
-                if rate is None
-                else f"has {rate:g} rows per unit of time"
-            )
-            raise ValueError(f"It {found}. Give the sampling rate in Hz with {option('sfreq')}.")
-        return _nominal(rate), gaps
-    # The times may count seconds, ms, µs, ns or samples.
-    if rate and all(abs(rate * unit / sfreq - 1) > 0.02 for unit in (1, 1e3, 1e6, 1e9, sfreq)):
-        return _rate(times, None)
-    return float(sfreq), gaps
+def _clock_seconds(column: pd.Series) -> np.ndarray:
+    """Dates or times of day in seconds; NaN where a cell is neither."""
+    dates = pd.to_datetime(column, format="ISO8601", errors="coerce", utc=True)
+    if dates.notna().all():
+        return (dates - dates.iloc[0]).dt.total_seconds().to_numpy()
+    # A spreadsheet writes the date in its own way, or leaves out all but minutes and seconds.
+    fields = column.str.extract(_TIME_OF_DAY).replace(",", ".", regex=True).astype(float)
+    hours, minutes, seconds = fields.to_numpy().T
+    period = 3600 if np.isnan(hours).all() else 12 * 3600
+    return np.unwrap(3600 * np.nan_to_num(hours) + 60 * minutes + seconds, period=period)

@@ -40,19 +40,17 @@ def _samples(folder: Path) -> list[Path]:
 
 def _signals(paths: list[Path]) -> tuple[np.ndarray, list[str] | None]:
     first = read_table(paths[0])
-    shape = first.cells.shape
-    check_size(len(paths) * first.cells.size, "The trials")
+    shape = first.shape
+    check_size(len(paths) * shape[0] * shape[1], "The trials")
     X = np.empty((len(paths), *shape[::-1]))
     header = first.header
     for trial, path in zip(X, paths, strict=True):
         table = read_table(path)
         values = table.numbers()
-        if table.cells.shape != shape:
+        if table.shape != shape:
             raise ValueError(
                 "{} has {} rows and {} columns, but {} has {} and {}. All trials need the same "
-                "shape; one may be truncated.".format(
-                    path.name, *table.cells.shape, first.name, *shape
-                )
+                "shape.".format(path.name, *table.shape, first.name, *shape)
             )
         header = header or table.header
         trial[:] = values[_column_order(header, table.header, path)]

@@ -15,7 +15,7 @@ import pandas as pd
 
 from ..spelling import option
 from ..trials import Label, Trials, as_labels, event_name, list_names
-from .bids import read_named
+from .tables import column_name, read_named
 
 _ID = re.compile(r"(participant|subject|person|patient|file)[ _]?(id|name)?|id|sub", re.IGNORECASE)
 _MISSING = ("", "n/a", "na", "nan", "#n/a")
@@ -65,7 +65,9 @@ def _tables_above(files: Sequence[Path]) -> list[Path]:
 def _column(table: pd.DataFrame, column: str | None, name: str) -> dict[str, Label | None]:
     ids = next((own for own in table if _ID.fullmatch(str(own))), table.columns[0])
     others = [own for own in table if own != ids]
-    chosen = [own for own in others if column is None or _plain(str(own)) == _plain(column)]
+    chosen = [
+        own for own in others if column is None or column_name(str(own)) == column_name(column)
+    ]
     if len(chosen) != 1:
         lacks = f"has no column {column!r}" if column else "needs one column of labels"
         raise ValueError(
@@ -78,10 +80,6 @@ def _column(table: pd.DataFrame, column: str | None, name: str) -> dict[str, Lab
     known = {person: label for person, label in labels.items() if label.lower() not in _MISSING}
     values = _typed(list(known.values())).tolist()
     return dict.fromkeys(labels) | dict(zip(known, values, strict=True))
-
-
-def _plain(column: str) -> str:
-    return "_".join(column.lower().split())
 
 
 def _typed(labels: list[str]) -> np.ndarray:

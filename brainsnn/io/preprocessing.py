@@ -13,17 +13,10 @@ import numpy as np
 from scipy.fft import next_fast_len
 
 from ..spelling import option
-from .limits import check_size
+from .limits import check_positive, check_size
 
 # Tan (2020), chapter 5, less its removal of artefacts.
 PAPERS = {"tmin": 0.5, "tmax": 2.5, "l_freq": 0.05, "h_freq": 45, "notch": 50, "resample": 256}
-
-
-def check_positive(**values: float | None) -> None:
-    """Refuse any value that is neither None nor a positive number."""
-    for name, value in values.items():
-        if value is not None and not 0 < value < math.inf:
-            raise ValueError(f"{name} must be a positive number, not {value!r}.")
 
 
 @dataclass(frozen=True)
@@ -50,8 +43,11 @@ class Preprocessing:
         """Whether anything is done."""
         return any((self.l_freq, self.h_freq, self.notch, self.resample))
 
-    def apply(self, signal: np.ndarray, sfreq: float, breaks: Sequence[float] = ()) -> np.ndarray:
-        """Process ``signal`` (..., n_times), perhaps in place. No filter crosses a break."""
+    def apply(self, signal: np.ndarray, sfreq: float, breaks: Sequence[int] = ()) -> np.ndarray:
+        """Process ``signal`` (..., n_times), perhaps in place, and never across a break.
+
+        ``breaks`` are the samples, in order, at which the signal goes on after one.
+        """
         if not self.active:
             return signal
         import mne
@@ -65,9 +61,8 @@ class Preprocessing:
         design: dict[str, Any] = {"verbose": "error", "copy": False}
         if self.butterworth:
             design.update(method="iir", iir_params={"order": 2, "ftype": "butter", "output": "sos"})
-        n_times = signal.shape[-1]
-        edges = np.unique(np.rint(np.multiply([0, *breaks], sfreq)).clip(0, n_times)).astype(int)
-        for start, stop in pairwise([*edges, n_times]):
+        stretches = list(pairwise([0, *breaks, signal.shape[-1]]))
+        for start, stop in stretches:
             part = signal[..., start:stop]
             if stop - start < 2:
                 continue
@@ -78,23 +73,29 @@ class Preprocessing:
             elif self.notch:
                 part = mne.filter.notch_filter(part, sfreq, self.notch, **design)
             signal[..., start:stop] = part
-        if self.resample in (None, sfreq):
+        if self.resample is None or self.resample == sfreq:
             return signal
-        return _resample(signal, sfreq, self.resample)
+        ratio = self.resample / sfreq
+        check_size(signal.size * ratio, "The resampled signal")
+        parts = [_resample(signal, start, stop, ratio) for start, stop in stretches]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
 
 
-def _resample(signal: np.ndarray, sfreq: float, rate: Any) -> np.ndarray:
+def _resample(signal: np.ndarray, start: int, stop: int, ratio: float) -> np.ndarray:
+    """The new samples from ``start`` to ``stop``, made of no others, on the whole signal's grid."""
     import mne
 
-    check_size(signal.size * rate / sfreq, "The resampled signal")
     # MNE stretches the signal to a whole number of samples. Lengths that are whole at both rates,
     # padding included, keep every sample at its time.
-    unit = Fraction(rate / sfreq).limit_denominator(5000).denominator
-    n_times = signal.shape[-1]
-    widths = [(0, 0)] * (signal.ndim - 1) + [(0, -n_times % unit)]
-    padded = np.pad(signal, widths, mode="edge") if n_times % unit else signal
+    unit = Fraction(ratio).limit_denominator(5000).denominator
+    before, after = start % unit, -stop % unit
+    padded = signal[..., start:stop]
+    if before or after:
+        padded = np.pad(padded, [(0, 0)] * (signal.ndim - 1) + [(before, after)], mode="edge")
     units = padded.shape[-1] // unit
     spare = next_fast_len(units + 2 * math.ceil(100 / unit)) - units
     npad = unit * math.ceil(spare / 2)
-    resampled = mne.filter.resample(padded, up=rate, down=sfreq, npad=npad, verbose="error")
-    return resampled[..., : round(n_times * rate / sfreq)]
+    pad = "auto" if padded.shape[-1] > npad else "edge"  # MNE puts 0 where it cannot mirror
+    resampled = mne.filter.resample(padded, up=ratio, npad=npad, pad=pad, verbose="error")
+    origin = round((start - before) * ratio)
+    return resampled[..., round(start * ratio) - origin : round(stop * ratio) - origin]

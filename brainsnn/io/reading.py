@@ -7,25 +7,34 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
 from ..spelling import option
-from ..trials import Trials, check_signals, code_table, is_epochs
-from .arrays import read_npz
-from .channels import choose_channels, load_positions
+from ..trials import Trials, check_signals, list_names
+from .bids import entity
+from .channels import choose_channels, load_positions, rename_channels
 from .combining import combine, same_rate
-from .delimited import read_delimited
-from .events import EventChoice, window_samples
-from .limits import check_size
-from .neucube import is_neucube_folder, read_neucube
+from .epoching import crop, cut
+from .events import EventChoice
+from .formats import may_hold_any_signal, open_source
+from .limits import check_positive, check_size
 from .participants import label_people, person_labels
-from .paths import EACH_FILE, TEXT, file_ids, list_inputs, subject_in_name
-from .preprocessing import PAPERS, Preprocessing, check_positive
-from .sources import Continuous, Source
+from .paths import (
+    EACH_FILE,
+    check_one_task,
+    event_files_of,
+    file_ids,
+    list_inputs,
+    names_of,
+    subject_in_name,
+)
+from .preprocessing import PAPERS, Preprocessing
+from .sources import Continuous, Request, Source
+from .timeline import NoEventsError, Window
 
 
 def read_trials(
@@ -36,9 +45,15 @@ def read_trials(
     sfreq: float | None = None,
     subjects: Any = None,
     *,
-    ch_names: Sequence[str] | None = None,
+    stride: float | None = None,
+    ch_names: Sequence[str] | Mapping[str, str] | None = None,
+    rename: Mapping[str, str] | None = None,
     positions: Any = None,
-    marker: str | None = None,
+    marker: str | Literal[False] | None = None,
+    event_file: Any = None,
+    stream: str | None = None,
+    task: str | Sequence[str] | None = None,
+    session: str | int | Sequence[str | int] | None = None,
     l_freq: float | None = None,
     h_freq: float | None = None,
     notch: float | None = None,
@@ -54,8 +69,9 @@ def read_trials(
     Parameters
     ----------
     paths : path, mne.io.Raw, mne.Epochs or Trials, or a list of them
-        EDF, BDF, BrainVision (.vhdr), EEGLAB (.set), FIF or another format that MNE reads; a CSV
-        table with a marker column; .npz; a NeuCube folder; or a folder of recordings.
+        EDF, BDF, BrainVision (.vhdr), EEGLAB (.set), FIF or another format that MNE reads; XDF; a
+        text table or a headset's export; .npz or .mat; a NeuCube folder; or a folder of
+        recordings, such as a BIDS set.
     events : dict or list, optional
         The events to take, as a dict from event to label or a list of events. The default is all.
         For data that is already in trials, it picks and renames their labels.
@@ -67,13 +83,26 @@ def read_trials(
     subjects : id or list of ids, optional
         The person, or one per path. By default it is taken from names like sub-01_* or S001R04.*.
         "files" makes each file a person, named after it.
-    ch_names : list of str, optional
+    stride : float, optional
+        Cut the whole of each event into trials that start this many seconds apart. Events with no
+        duration last until the next, and a recording with no events is cut from end to end.
+    ch_names : list of str, or dict, optional
         The channels to take, in this order. The default is all good EEG channels with a position.
+        A dict also renames them.
+    rename : dict, optional
+        New names for channels, such as ``{"EEG 1": "Fz"}``.
     positions : dict, array, path, MNE montage or its name, or False, optional
-        Talairach mm of channels with no standard name; a file is a table of name, x, y and z.
-        False keeps channels that have no position, and places none.
-    marker : str, optional
-        The channel, the table's column or the column of events.tsv that holds the events.
+        Talairach mm of channels with no standard name; a file is a table of name, x, y and z, or
+        a montage that MNE reads. False keeps channels that have no position, and places none.
+    marker : str or False, optional
+        The channel, column, variable or XDF stream that holds the events. False ignores them all.
+    event_file : path, DataFrame or mne.Annotations, or a list with one per recording, optional
+        Events in place of the recording's own: a table, a hypnogram or a file of annotations.
+    stream : str, optional
+        The signal to take from an XDF file that has several.
+    task, session : str or list of str, optional
+        Which BIDS recordings of a folder to take. Different tasks are pooled only if listed, and
+        label the trials of recordings that have no events.
     l_freq, h_freq, notch : float, optional
         The edges of a zero-phase pass band, and a frequency to remove, in Hz.
     resample : float, optional
@@ -115,34 +144,46 @@ def read_trials(
     }
     defaults = PAPERS if preprocessing else {}
     options: dict[str, Any] = {k: defaults.get(k) if v is None else v for k, v in given.items()}
+    if isinstance(ch_names, Mapping):
+        rename, ch_names = {**(rename or {}), **ch_names}, list(ch_names.values())
+    marker = marker if marker is None or marker is False else str(marker)
     reader = _Reader(
         EventChoice(events),
-        options.pop("tmin"),
-        options.pop("tmax"),
-        sfreq,
+        Window(options.pop("tmin"), options.pop("tmax"), stride),
+        Request(marker, events is not None, sfreq, options["resample"], stream),
         None if ch_names is None else [str(name) for name in ch_names],
+        {str(old): str(new) for old, new in (rename or {}).items()},
         load_positions(positions),
-        marker,
         Preprocessing(**options, butterworth=preprocessing is not None),
     )
-    parts, files = [], []
-    inputs = list_inputs(paths, subjects)
+    parts, files, n_values = [], [], 0
+    inputs = list_inputs(paths, subjects, task, session)
+    items = [item for item, _ in inputs]
+    check_one_task(items, task)
+    event_files = event_files_of(event_file, len(inputs))
     by_person = labels is not None or participants is not None
-    stems = file_ids([item for item, _ in inputs])
+    stems = file_ids(items) if by_person else [None] * len(items)
     bar = tqdm(inputs, "Reading", unit="file", leave=False, disable=None, delay=2)
-    for number, (item, subject) in enumerate(bar, start=1):
-        files.append(str(item) if isinstance(item, Path) else f"{type(item).__name__} {number}")
+    for index, (item, subject) in enumerate(bar):
+        files.append(str(item) if isinstance(item, Path) else f"{type(item).__name__} {index + 1}")
         try:
-            parts.append(reader.read(item, subject, stems[number - 1] if by_person else None))
+            parts.append(reader.read(item, event_files[index], subject, stems[index]))
         except ValueError as error:
             raise ValueError(f"{files[-1]}: {error}") from error
-        check_size(sum(part.X.size for part in parts), "The trials")
+        if (
+            parts[-1].y is None
+            and task
+            and len(names_of(task)) > 1
+            and (own := entity(item, "task"))
+        ):
+            parts[-1].y = np.full(len(parts[-1]), own)
+        check_size(n_values := n_values + parts[-1].X.size, "The trials")
     if all_events:
         reader.choice.check_all_found()
     trials = combine(parts, files)
     trials.skipped = dict(Counter(trials.skipped) + reader.choice.skipped)
     if by_person:
-        found = [item for item, _ in inputs if isinstance(item, Path)]
+        found = [item for item in items if isinstance(item, Path)]
         table = person_labels(labels, participants, found, required=all_events)
         trials = label_people(trials, table, required=all_events)
     if trials.runs is None and trials.onsets is not None:
@@ -157,6 +198,9 @@ def read_trials(
         "reject": reject,
         "preprocessing": preprocessing,
     }
+    further: dict[str, Any] = {"stride": stride, "rename": reader.rename, "stream": stream}
+    further["task"] = None if task is None else names_of(task)
+    trials.reading |= {name: value for name, value in further.items() if value}
     if by_person:
         trials.reading["labels"] = labels if isinstance(labels, str) else {}
     if isinstance(subjects, str) and subjects == EACH_FILE:
@@ -179,39 +223,36 @@ def _reject(trials: Trials, limit: float) -> Trials:
     return replace(trials[keep], rejected={**trials.rejected, "above reject": int((~keep).sum())})
 
 
-def _open_arrays(item: Any) -> Trials | None:
-    """The sources that may hold any kind of signal; None for a recording of EEG."""
-    if isinstance(item, Path) and is_neucube_folder(item):
-        return read_neucube(item)
-    if isinstance(item, Path) and item.suffix.lower() == ".npz":
-        return read_npz(item)
-    return replace(item) if isinstance(item, Trials) else None
-
-
 @dataclass
 class _Reader:
     """The options of one call of `read_trials`, applied to one file at a time."""
 
     choice: EventChoice
-    tmin: float | None
-    tmax: float | None
-    sfreq: float | None
+    window: Window
+    request: Request
     ch_names: list[str] | None
+    rename: dict[str, str]
     positions: Any
-    marker: str | None
     preprocessing: Preprocessing
 
-    def read(self, item: Any, subject: Any, stem: str | None) -> Trials:
-        arrays = _open_arrays(item)
-        source = self._open_eeg(item) if arrays is None else arrays
+    def read(self, item: Any, event_file: Any, subject: Any, stem: str | None) -> Trials:
+        source = open_source(item, self.request, event_file)
         self._settle_rate(source)
-        channels = choose_channels(source, self.ch_names, self.positions, is_eeg=arrays is None)
+        placed = self.positions if isinstance(self.positions, Mapping) else ()
+        source = rename_channels(source, self.rename, [*(self.ch_names or ()), *map(str, placed)])
+        is_eeg = not may_hold_any_signal(item)
+        channels = choose_channels(source, self.ch_names, self.positions, is_eeg)
+        options = channels.indices, self.choice, self.window, self.preprocessing
         if isinstance(source, Continuous):
-            trials = self._cut(source, channels.indices)
+            try:
+                trials = cut(source, *options)
+            except NoEventsError:
+                raise ValueError(self._no_events(source, event_file)) from None
         else:
-            trials = self._crop(source, channels.indices)
+            trials = crop(source, *options)
         if subject is None and trials.subjects is None:
             subject = subject_in_name(item) or stem
+        session = entity(item, "ses")
         return replace(
             trials,
             X=check_signals(trials.X, channels.names),
@@ -220,80 +261,34 @@ class _Reader:
             own_positions=channels.own_positions,
             dropped=channels.dropped,
             subjects=trials.subjects if subject is None else np.full(len(trials), subject),
+            sessions=trials.sessions if session is None else np.full(len(trials), session),
             montage=None,
         )
 
-    def _open_eeg(self, item: Any) -> Source:
-        if isinstance(item, Path) and item.suffix.lower() in TEXT:
-            return read_delimited(item, self.sfreq, self.marker)
-        if isinstance(item, Path) and item.suffix.lower() in (".xlsx", ".xls", ".ods"):
-            raise ValueError("Workbooks are not read. Save the sheet as 'CSV UTF-8'.")
-        import mne
-
-        from . import recordings
-
-        all_sources = self.choice.labels is not None
-        if isinstance(item, Path):
-            return recordings.read_recording(item, self.marker, all_sources)
-        if isinstance(item, mne.io.BaseRaw):
-            return recordings.from_raw(item, self.marker, all_sources)
-        if is_epochs(item):
-            return recordings.from_epochs(item)
-        raise TypeError(f"Expected a path, mne.io.Raw, mne.Epochs or Trials, not {type(item)}.")
-
     def _settle_rate(self, source: Source) -> None:
         check_positive(sfreq=source.sfreq)
+        sfreq, resample = self.request.sfreq, self.preprocessing.resample
         if source.sfreq is None:
-            source.sfreq = self.sfreq and float(self.sfreq)
-        elif self.sfreq and not any(
-            same_rate(self.sfreq, rate) for rate in (source.sfreq, self.preprocessing.resample)
-        ):
+            source.sfreq = sfreq and float(sfreq)
+        elif sfreq and not any(same_rate(sfreq, rate) for rate in (source.sfreq, resample)):
+            fix = "" if resample else f" Convert it with {option('resample', sfreq)}."
             raise ValueError(
-                f"Its sampling rate is {source.sfreq:g} Hz, but {self.sfreq:g} Hz is expected. "
-                f"Convert it with {option('resample', self.sfreq)}."
+                f"Its sampling rate is {source.sfreq:g} Hz, but {sfreq:g} Hz is expected.{fix}"
             )
 
-    def _cut(self, source: Continuous, indices: list[int]) -> Trials:
-        onsets, labels = source.timeline.choose(self.choice, source.sfreq, self.tmax)
-        assert self.tmax is not None
-        check_size(len(indices) * source.n_times, "The recording")
-        signal = self.preprocessing.apply(
-            source.load(indices), source.sfreq, source.timeline.breaks
-        )
-        rate = float(self.preprocessing.resample or source.sfreq)
-        return source.timeline.cut(signal, rate, onsets, labels, self.tmin or 0.0, self.tmax)
-
-    def _crop(self, trials: Trials, indices: list[int]) -> Trials:
-        y, codes = trials.y, trials.codes
-        if y is not None and self.choice.labels:
-            by_code = codes is not None and not self.choice.wants_any(y.tolist())
-            chosen, y = self.choice.select(codes if by_code and codes is not None else y)
-            pairs = [] if codes is None else zip(y.tolist(), codes[chosen].tolist(), strict=True)
-            trials = replace(trials[chosen], event_id=code_table(pairs))
-        names = trials.ch_names and [trials.ch_names[index] for index in indices]
-        trials = replace(
-            trials,
-            X=check_signals(trials.X.take(indices, axis=1), names),
-            y=y,
-            ch_names=names,
-            positions=None,
-        )
-        if not self.preprocessing.active and self.tmin in (None, trials.tmin) and self.tmax is None:
-            return trials
-        if trials.sfreq is None:
-            raise ValueError(
-                f"It states no sampling rate. To crop or filter it, give {option('sfreq')} in Hz."
-            )
-        rate = float(self.preprocessing.resample or trials.sfreq)
-        X = self.preprocessing.apply(trials.X, trials.sfreq)
-        end = trials.tmin + X.shape[2] / rate
-        tmin = trials.tmin if self.tmin is None else self.tmin
-        tmax = end if self.tmax is None else self.tmax
-        start, length = window_samples(tmin - trials.tmin, tmax - trials.tmin, rate)
-        if start < 0 or start + length > X.shape[2]:
-            raise ValueError(
-                f"Its trials run from {trials.tmin:g} to {end:g} s, which does not cover "
-                f"{option('tmin', tmin)} to {option('tmax', tmax)}."
-            )
-        X = np.ascontiguousarray(X[..., start : start + length])
-        return replace(trials, X=X, sfreq=rate, tmin=trials.tmin + start / rate)
+    def _no_events(self, source: Continuous, event_file: Any) -> str:
+        """Where events were looked for, and the ways on that the user has not tried."""
+        marker, ways = self.request.marker, []
+        found = "no annotation, marker column, stimulus channel or events.tsv marks any"
+        if marker is False:
+            found = f"{option('marker', False)} ignores them"
+        elif event_file is not None or marker:
+            found = f"{repr(marker) if marker else 'the file of events'} marks none"
+        else:
+            others = list_names(source.ch_names[-6:])
+            ways.append(f"name a channel that holds them ({others}, ...) with {option('marker')}")
+        if event_file is None and marker is not False:
+            ways.append(f"give a file of them with {option('event_file')}")
+        if self.window.stride is None and self.choice.labels is None:
+            ways.append(f"cut it all into windows with {option('stride')}")
+        return f"It has no events: {found}." + (f" You can {', or '.join(ways)}." if ways else "")

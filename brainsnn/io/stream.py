@@ -14,6 +14,7 @@ import numpy as np
 from ..spelling import option
 from ..trials import event_name, list_names
 from .events import EventChoice
+from .extras import require
 
 _POLL = 0.02  # seconds to wait for a sample before looking at the markers again
 _SEARCH = 1.0  # seconds in which every stream on a network answers
@@ -209,11 +210,7 @@ class Stream:
 
 
 def _lsl() -> Any:
-    try:
-        from mne_lsl import lsl
-    except ImportError as error:
-        raise ImportError("Streams need mne-lsl: pip install 'brainsnn[stream]'") from error
-    return lsl
+    return require("mne_lsl.lsl", "stream", "Streams")
 
 
 def _find(name: str | None, timeout: float, signal: bool, found: Any = None) -> tuple[Any, list]:

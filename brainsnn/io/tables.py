@@ -3,38 +3,34 @@
 from __future__ import annotations
 
 import csv
+import io
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from statistics import mode
-from typing import TextIO
 
 import numpy as np
 import pandas as pd
 
-from .limits import MAX_TEXT_BYTES
+from ..trials import list_names
+from .text import read_text
 
+_SMALL = 2**20  # characters up to which NumPy reads a table sooner than pandas
 _HEAD = 200  # lines from which the layout is taken
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 _QUOTED = re.compile(r'"[^"]*"')
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # a thousand and more, or three decimals?
+_SETTING = re.compile(r"[a-z][a-z ]*:.*|sep=")  # a cell of a line like "title:a, sampling:128"
+_CLOCK = re.compile(r"\d:\d\d")
 
 
-@contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
-    """Open UTF-8 text, with or without a byte-order mark."""
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise ValueError(f"{path.name} is above the limit of {MAX_TEXT_BYTES:,} bytes for text.")
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            yield file
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
-    except (csv.Error, pd.errors.ParserError) as error:
-        raise ValueError(f"{path.name} is not a regular table: {str(error).strip()}") from error
+def _first_lines(text: str) -> list[str]:
+    end = 0
+    for _ in range(_HEAD):
+        end = text.find("\n", end) + 1 or len(text)
+    return text[:end].removesuffix("\n").split("\n")
 
 
 def is_number(cell: str) -> bool:
@@ -55,9 +51,12 @@ def _delimiter(lines: Sequence[str], single_column: bool) -> str:
 def _split(lines: Sequence[str], delimiter: str) -> list[list[str]]:
     if delimiter == " ":
         return [line.split() for line in lines]
-    rows = (
-        next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []) for line in lines
-    )
+    try:
+        rows = [
+            next(csv.reader([own], delimiter=delimiter, skipinitialspace=True)) for own in lines
+        ]
+    except csv.Error as error:
+        raise ValueError(f"It is not a regular table: {error}") from error
     return [[cell.strip() for cell in row] for row in rows]
 
 
@@ -85,11 +84,11 @@ def _counts_up(cells: list[str]) -> bool:
 
 def read_list(path: Path) -> list[str]:
     """The entries of a file that has one per line, or all in one line."""
-    with open_text(path) as file:
-        lines = [line for line in file if line.strip(" \t\n,;") and not line.startswith("sep=")]
-        pairs = _split(lines, _delimiter(lines[:_HEAD], single_column=False))
-        delimiter = _delimiter(lines[:_HEAD], single_column=len(lines) > 1)
-        rows = _split(lines, delimiter)
+    lines = read_text(path).split("\n")
+    lines = [line for line in lines if line.strip(" \t,;") and not line.startswith("sep=")]
+    pairs = _split(lines, _delimiter(lines[:_HEAD], single_column=False))
+    delimiter = _delimiter(lines[:_HEAD], single_column=len(lines) > 1)
+    rows = _split(lines, delimiter)
     if len(pairs) > 2 and all(len(pair) == 2 for pair in pairs):
         numbers = [pair[0] for pair in pairs]
         if not is_number(numbers[0]) and _counts_up(numbers[1:]):
@@ -107,41 +106,93 @@ def read_list(path: Path) -> list[str]:
     return rows[0] if len(rows) == 1 else [delimiter.join(row) for row in rows if row]
 
 
+def column_name(name: str) -> str:
+    """A column's name as it is compared: "Trial Type" is trial_type."""
+    return "_".join(name.lower().split())
+
+
+def read_named(path: Path, keys: Collection[str] = (), required: bool = True) -> pd.DataFrame:
+    """A table of text under a header, with its columns named as by `column_name`.
+
+    The header is the first line that has one of ``keys``, or else the first of full width.
+    """
+    lines = [line for line in read_text(path).split("\n") if not line.startswith("sep=")]
+    delimiter = _delimiter(lines[:_HEAD], single_column=False)
+    try:
+        read = csv.reader(
+            (f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True
+        )
+        rows = [cells for row in read if any(cells := [cell.strip() for cell in row])]
+    except csv.Error as error:
+        raise ValueError(f"{path.name} is not a regular table: {error}") from error
+    if not rows:
+        raise ValueError(f"{path.name} is empty.")
+    keyed = [i for i, row in enumerate(rows[:_HEAD]) if set(map(column_name, row)) & set(keys)]
+    if keys and required and not keyed:
+        raise ValueError(f"{path.name} needs a column {min(keys)}, but has {list_names(rows[0])}.")
+    usual = mode(sum(map(bool, row)) for row in rows)
+    start = keyed[0] if keyed else next(i for i, r in enumerate(rows) if sum(map(bool, r)) >= usual)
+    header, rows = [column_name(name) for name in rows[start]], rows[start + 1 :]
+    if wide := next((row for row in rows if _width(row) > _width(header)), None):
+        raise ValueError(f"In {path.name}, the line {wide} has more cells than the header.")
+    names = [name for name in header if name]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"{path.name} has several columns named {repeated[0]}.")
+    columns = {
+        name: [row[index] if index < len(row) else "" for row in rows]
+        for index, name in enumerate(header)
+        if name
+    }
+    return pd.DataFrame(columns, dtype=str)
+
+
 @dataclass
 class Table:
-    """The cells below a table's header. The frame's index is the line number in the file."""
+    """The cells below a table's header, as one array of numbers or objects for each column.
+
+    ``preamble`` is the text above the cells, and ``lines`` has each row's number in the file.
+    """
 
     name: str
     header: list[str] | None
-    cells: pd.DataFrame
-    decimal: str
+    columns: list[np.ndarray]
+    lines: np.ndarray
+    decimal: str = "."
+    preamble: str = ""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """(n_rows, n_columns)."""
+        return len(self.lines), len(self.columns)
+
+    def rows(self, which: np.ndarray) -> Table:
+        """A table of the flagged rows."""
+        return replace(self, columns=[own[which] for own in self.columns], lines=self.lines[which])
 
     def numbers(self, columns: Sequence[int] | None = None) -> np.ndarray:
         """The columns as floats, (n_columns, n_rows). An error names a cell that is no number."""
-        columns = range(self.cells.shape[1]) if columns is None else columns
-        chosen = self.cells.iloc[:, list(columns)]
-        if all(dtype.kind in "iuf" for dtype in chosen.dtypes):
-            values = np.array(chosen.to_numpy(float).T, order="C")
-            if np.isfinite(values).all():
-                return values
-        values = np.empty((len(columns), len(self.cells)))
+        columns = range(len(self.columns)) if columns is None else columns
+        values = np.empty((len(columns), len(self.lines)))
         for row, index in zip(values, columns, strict=True):
-            column = self.cells.iloc[:, index]
-            if column.dtype.kind not in "iuf":
-                text = column.astype(str).str.strip()
+            column = self.columns[index]
+            if column.dtype.kind == "O":
+                text = pd.Series(column).astype(str).str.strip()
                 if self.decimal == ",":
                     text = text.str.replace(".", "?").str.replace(",", ".")
                 column = pd.to_numeric(text, errors="coerce")
             row[:] = column
-            if not np.isfinite(row).all():
-                at = np.isfinite(row).argmin()
-                cell = self.cells.iloc[at, index]
-                raise ValueError(
-                    f"{self.name}, line {self.cells.index[at]}, column "
-                    f"{self.header[index] if self.header else index + 1}: expected a number, found "
-                    f"{'nothing' if pd.isna(cell) else repr(str(cell))}. Correct or remove the "
-                    "line; if it is the last, the file may be cut short."
-                )
+        if not (finite := np.isfinite(values)).all():
+            which, at = np.unravel_index(finite.argmin(), finite.shape)
+            index = columns[int(which)]
+            cell = self.columns[index][at]
+            is_last = int(at) == len(self.lines) - 1 and pd.isna(cell)
+            last = " It is the last, so the file may be cut short." if is_last else ""
+            raise ValueError(
+                f"{self.name}, line {self.lines[at]}, column "
+                f"{self.header[index] if self.header else index + 1}: expected a number, found "
+                f"{'nothing' if pd.isna(cell) else repr(str(cell))}. Correct or remove the "
+                f"line.{last}"
+            )
         return values
 
     def xyz_columns(self) -> list[int]:
@@ -149,8 +200,8 @@ class Table:
         named = [re.split(r"[ _(\[]", name.lower())[0] for name in self.header or []]
         if set("xyz") <= set(named):
             return [named.index(axis) for axis in "xyz"]
-        n_columns = self.cells.shape[1]
-        if n_columns != 3 + (self.cells.iloc[:, 0].dtype.kind not in "iuf") and n_columns != 3:
+        n_columns = len(self.columns)
+        if n_columns not in (3, 3 + (self.columns[0].dtype.kind == "O")):
             raise ValueError(f"{self.name} needs the columns x, y and z, but has {n_columns}.")
         return list(range(n_columns - 3, n_columns))
 
@@ -177,11 +228,18 @@ def _first_data_row(rows: list[list[str]], width: int) -> int | None:
     return next(full, None)
 
 
+def _can_name_columns(row: list[str]) -> bool:
+    settings = sum(bool(_SETTING.fullmatch(cell)) for cell in row)
+    return any(row) and 2 * settings < sum(map(bool, row)) and not _CLOCK.search(row[0])
+
+
 def _header(above: list[list[str]], width: int) -> list[str] | None:
     """The line with the most different names, which no title or line of units has."""
-    rows = [row for row in reversed(above) if any(row) and not row[0].startswith("sep=")]
+    rows = filter(_can_name_columns, reversed(above))
     best = max(rows, key=lambda row: len(set(row) - {""}), default=[])
-    return best[: _width(best)] if 2 * sum(map(bool, best)) > width else None
+    if 2 * sum(map(bool, best)) <= width:
+        return None
+    return [best[0].lstrip("#% "), *best[1 : _width(best)]]
 
 
 def read_table(path: Path) -> Table:
@@ -190,20 +248,48 @@ def read_table(path: Path) -> Table:
     The delimiter, the decimal mark and the first line of numbers are taken from the first lines.
     Titles above the header, empty rows and columns, and unnamed row numbers are left out.
     """
-    with open_text(path) as file:
-        lines = list(islice(file, _HEAD))
-        delimiter = _delimiter(lines, single_column=False)
-        rows = _split(lines, delimiter)
-        width = mode([_width(row) for row in reversed(rows) if any(row)] or [0])
-        start = _first_data_row(rows, width)
-        if start is None:
-            raise ValueError(f"{path.name} has no row of numbers in its first {_HEAD} lines.")
-        decimal, thousands = number_marks([*chain(*rows[start:])], delimiter, path.name)
-        header = _header(rows[:start], max(sum(map(bool, row)) for row in rows[start:]))
-        width = max(width, len(header or []))
-        file.seek(0)
+    text = read_text(path)
+    return _read_plain(path.name, text) or _read_any(path.name, text)
+
+
+def _read_plain(name: str, text: str) -> Table | None:
+    """A small table that is all numbers, but for a header; None for any other."""
+    if len(text) > _SMALL:
+        return None
+    first, _, rest = text.partition("\n")
+    delimiter = next((mark for mark in "\t;," if mark in first), None)
+    cells = [cell.strip() for cell in first.split(delimiter)]
+    named = not any(map(is_number, cells))
+    header, body = (_header([cells], len(cells)), rest) if named else (None, text)
+    if '"' in first or not all(cells) or _is_numbered_header(cells) or not body.strip():
+        return None
+    if delimiter == ";" and "." not in body:
+        body = body.replace(",", ".")
+    try:
+        values = np.loadtxt(body.split("\n"), delimiter=delimiter, comments=None, ndmin=2)
+    except ValueError:
+        return None
+    if values.shape[1] != len(cells) or (named and not header) or not np.isfinite(values).all():
+        return None
+    return Table(name, header, list(values.T), np.arange(len(values)) + 1 + named)
+
+
+def _read_any(name: str, text: str) -> Table:
+    lines = _first_lines(text)
+    delimiter = _delimiter(lines, single_column=False)
+    rows = _split(lines, delimiter)
+    width = mode([_width(row) for row in reversed(rows) if any(row)] or [0])
+    start = _first_data_row(rows, width)
+    if start is None:
+        raise ValueError(f"{name} has no row of numbers in its first {_HEAD} lines.")
+    decimal, thousands = number_marks([*chain(*rows[start:])], delimiter, name)
+    header = _header(rows[:start], max(sum(map(bool, row)) for row in rows[start:]))
+    while header and rows[start - 1] and _CLOCK.search(rows[start - 1][0]):
+        start -= 1  # a dated row that holds only a marker
+    width = max(width, len(header or []))
+    try:
         cells = pd.read_csv(
-            file,
+            io.BytesIO(text.encode()),
             sep=r"\s+" if delimiter == " " else delimiter,
             names=range(max(width, *map(len, rows[start:])) + 1),
             skiprows=start,
@@ -213,26 +299,32 @@ def read_table(path: Path) -> Table:
             skip_blank_lines=False,
             keep_default_na=False,
             na_values=[""],
-            low_memory=path.stat().st_size > 2**26,
+            low_memory=len(text) > 2**26,
         )
-    cells.index += start + 1
-    return _trim(Table(path.name, header, cells, decimal), width)
+    except pd.errors.ParserError as error:
+        raise ValueError(f"{name} is not a regular table: {str(error).strip()}") from error
+    columns = [
+        own.to_numpy(None if own.dtype.kind in "iuf" else object) for _, own in cells.items()
+    ]
+    numbers = np.arange(len(cells)) + start + 1
+    return _trim(Table(name, header, columns, numbers, decimal, "\n".join(lines[:start])), width)
 
 
 def _trim(table: Table, width: int) -> Table:
     """Drop empty rows, and unnamed columns that are empty or number the rows."""
-    filled = table.cells.notna().to_numpy()
-    if (beyond := filled[:, width:].any(axis=1)).any():
+    filled = np.array([pd.notna(column) for column in table.columns])
+    if (beyond := filled[width:].any(axis=0)).any():
         raise ValueError(
-            f"{table.name}, line {table.cells.index[beyond.argmax()]}: it has more than the "
+            f"{table.name}, line {table.lines[beyond.argmax()]}: it has more than the "
             f"{width} columns of the other lines. Look for a stray delimiter."
         )
     names = dict(enumerate(table.header or []))
-    keep = [index for index in range(width) if names.get(index) or filled[:, index].any()]
-    cells = table.cells.loc[filled.any(axis=1), keep]
-    if not names:
-        return replace(table, cells=cells)
-    first = cells[keep[0]]
-    if not names.get(keep[0]) and first.dtype.kind in "iuf" and (np.diff(first) == 1).all():
-        cells = cells.drop(columns=keep[0])
-    return replace(table, cells=cells, header=[names.get(i) or f"column {i + 1}" for i in cells])
+    keep = [index for index in range(width) if names.get(index) or filled[index].any()]
+    if not (used := np.asarray(filled.any(axis=0))).all():
+        table = table.rows(used)
+    first = table.columns[keep[0]]
+    unnamed = names and not names.get(keep[0]) and first.dtype.kind != "O"
+    if unnamed and (np.diff(first) == 1).all():
+        keep = keep[1:]
+    header = [names.get(index) or f"column {index + 1}" for index in keep] if names else None
+    return replace(table, header=header, columns=[table.columns[index] for index in keep])

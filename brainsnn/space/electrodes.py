@@ -47,7 +47,8 @@ def _on_scalp(site: tuple[str, ...]) -> np.ndarray:
 
 
 @cache
-def _on_cortex(site: tuple[str, ...]) -> np.ndarray:
+def site_position(site: tuple[str, ...]) -> np.ndarray:
+    """The place on the cortex of one of `standard_sites`, in Talairach mm."""
     return _project_inward(_on_scalp(site)[None])[0]
 
 
@@ -199,7 +200,7 @@ def electrode_positions(
     rest = {name: site for name, site in sites if name not in placed}
     _refuse_unknown([name for name, site in rest.items() if not site])
     thesis = electrode_table("electrodes_talairach.csv") if table == "thesis" else {}
-    placed |= {name: thesis.get("-".join(site), _on_cortex(site)) for name, site in rest.items()}
+    placed |= {name: thesis.get("-".join(site), site_position(site)) for name, site in rest.items()}
     return np.array([placed[name] for name in names])
 
 
@@ -243,7 +244,7 @@ class Derivation:
         stated = re.findall(r"\w+", trials.reference or "")
         shared = [str(n) for n in canonical_names(stated)] if all(canonical_names(stated)) else []
         for name, site, place in zip(names, standard_sites(names), places, strict=True):
-            by_name = len(site) == 2 or (site and np.allclose(place, _on_cortex(site)))
+            by_name = len(site) == 2 or (site and np.allclose(place, site_position(site)))
             electrode = site[0] if by_name else name
             points[electrode] = _on_scalp(site[:1]) if by_name else _project_outward(place[None])[0]
             rows.append((electrode, named_reference(name) or shared))

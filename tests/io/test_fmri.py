@@ -70,3 +70,32 @@ def test_errors(bold):
     bold.header.set_xyzt_units("mm", "unknown")
     with pytest.raises(ValueError, match="tr="):
         read_fmri(bold, ONSETS, mask=MASK, tmax=10)
+
+
+def test_a_bids_folder_gives_people_sessions_and_the_repetition_time(bold, tmp_path):
+    bold.header.set_zooms((10, 10, 10, 1000))
+    for name in ("sub-1_ses-a_task-tap", "sub-2_ses-b_task-tap", "sub-2_ses-b_task-rest"):
+        folder = tmp_path.joinpath(*name.split("_")[:2], "func")
+        folder.mkdir(parents=True, exist_ok=True)
+        bold.to_filename(folder / f"{name}_bold.nii.gz")
+        (folder / f"{name}_bold.json").write_text('{"EchoTime": 0.03}')
+    (tmp_path / "task-tap_bold.json").write_text('{"RepetitionTime": 2}')
+    ONSETS.to_csv(tmp_path / "task-tap_events.tsv", sep="\t", index=False)
+    trials = read_fmri(tmp_path, mask=MASK, tmax=10, task="tap")
+    assert (trials.sfreq, strongest(trials)[1]) == (0.5, 2)
+    assert (trials.subjects[::10].tolist(), trials.sessions[-1]) == (["sub-1", "sub-2"], "b")
+    with pytest.raises(ValueError, match="different tasks"):
+        read_fmri(tmp_path, mask=MASK, tmax=10)
+
+
+@pytest.mark.parametrize(("unit", "scale"), [("meter", 1e-3), ("micron", 1e3)])
+def test_spatial_units(bold, unit, scale):
+    def converted(image):
+        other = nib.Nifti1Image(image.get_fdata(), np.diag([scale] * 3 + [1]) @ AFFINE)
+        other.header.set_xyzt_units(unit)
+        return other
+
+    expected = read_fmri(bold, ONSETS, mask=MASK, tmax=10).positions
+    for image, mask in ((converted(bold), MASK), (bold, converted(MASK))):
+        trials = read_fmri(image, ONSETS, mask=mask, tmax=10, tr=2, frame="mni")
+        np.testing.assert_allclose(trials.positions, expected, atol=1e-3)

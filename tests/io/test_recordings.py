@@ -191,7 +191,7 @@ def test_a_file_given_twice(data):
 def test_the_size_limit(monkeypatch):
     monkeypatch.setattr(limits, "MAX_VALUES", 5000)
     with pytest.raises(ValueError, match="6,000 numbers, above the limit"):
-        read_trials(make_raw(), tmax=1)
+        read_trials(make_raw(), tmax=1, l_freq=1)
 
 
 @pytest.mark.parametrize(

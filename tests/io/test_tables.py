@@ -131,7 +131,7 @@ def test_faults_in_a_recording(tmp_path, old, new, message):
         ("sam02.csv", b"1,2\n", "same number"),
         ("tar_class_labels.csv", b"1\n2\n3\n", "3 entries for 4 trials"),
         ("tar_class_labels.csv", b"1,234\n2,345\n3,456\n1,000\n", "decimals or thousands"),
-        ("tar_class_labels.csv", "1\n2\n3\n4\n".encode("utf-16"), "UTF-8"),
+        ("tar_class_labels.csv", b"PK\3\4\0\0", "not text"),
         ("tar_class_labels.csv", b"1,1\n2,1\n3,2\n4,2\n", "row number"),
         ("eeg_mapping.csv", b"10,20,30\n", "1 rows for 2 columns"),
     ],

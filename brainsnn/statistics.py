@@ -92,3 +92,42 @@ def association_p(
     rounding = 1e-10 * np.linalg.norm(truth) * np.linalg.norm(said)
     n_as_high = np.sum(shuffled >= np.sum(truth * said) - centre - rounding)
     return float((1 + n_as_high) / (1 + N_PERMUTATIONS))
+
+
+def corrected_t_test(
+    values: np.ndarray, first: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Student's t of each column, and its two-sided p corrected for the number of columns.
+
+    ``values`` has a row for each person. With ``first``, which marks one of two groups, people are
+    shuffled between the groups, and t is Welch's. Without, the rows are differences within people,
+    whose signs are flipped. Each p is the share of permutations in which *any* column has so large
+    a t, so the chance of even one false alarm is the stated one.
+    """
+    rng, n = np.random.default_rng(0), len(values)
+    if first is None:
+        drawn = np.vstack([np.ones(n), rng.choice([-1.0, 1.0], (N_PERMUTATIONS, n))])
+    else:
+        drawn = np.vstack([first, rng.permuted(np.tile(first, (N_PERMUTATIONS, 1)), axis=1)]) * 1.0
+        values = values - values.mean(axis=0)
+    values = values / np.sqrt(np.mean(values**2, axis=0)).clip(min=1e-150)
+    squares = values**2
+
+    def t_of(rows: np.ndarray) -> np.ndarray:
+        sums = rows @ values
+        if first is None:
+            mean = sums / n
+            variance = (squares.mean(axis=0) - mean**2) / (n - 1)
+        else:
+            a, own = first.sum(), rows @ squares
+            mean, b = sums * (1 / a + 1 / (n - a)), n - a
+            variance = (own - sums**2 / a) / (a * (a - 1))
+            variance += (squares.sum(axis=0) - own - sums**2 / b) / (b * (b - 1))
+        return mean / np.sqrt(variance.clip(min=1e-12))
+
+    parts = np.array_split(drawn, 1 + drawn.shape[0] * values.shape[1] // 2**18)  # stay in cache
+    largest = np.sort(
+        np.concatenate([np.abs(t_of(part)).max(axis=1) for part in parts if len(part)])
+    )
+    t = t_of(drawn[:1])[0]
+    return t, 1 - np.searchsorted(largest, np.abs(t) * (1 - 1e-6)) / len(largest)

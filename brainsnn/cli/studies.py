@@ -11,10 +11,8 @@ import pandas as pd
 from .. import evaluation
 from ..estimators import NeuCubeClassifier
 from ..io import write_table
-from ..trials import Trials
 from . import inputs
 from .console import Console
-from .workflows import Estimator
 
 
 def _running(args: Namespace) -> dict[str, Any]:
@@ -32,23 +30,18 @@ def _write(table: pd.DataFrame, args: Namespace) -> str | None:
     return f"Wrote {args.output}."
 
 
-def _explained(model: Estimator, trials: Trials, console: Console) -> dict[str, Any]:
-    """For a report: the model of all trials, and a classifier's rules with their evidence."""
-    with console.working("Training on all trials, for the report"):
-        parts: dict[str, Any] = {"model": model.fit(trials, subjects=trials.subjects)}
-        if isinstance(model, NeuCubeClassifier):
-            rules = parts["rules"] = model.rules()
-            parts["evidence"] = rules.evaluate(trials)
-    return parts
-
-
 def evaluate(args: Namespace, console: Console) -> None:
     model, trials = inputs.model_and_trials(args, console)
     console.say(f"Read {trials.summary()}.")
     controls = True if args.controls is None else args.controls
-    design = {"split": args.split, "n_folds": args.n_folds, "adapt": args.adaptation}
+    options = {
+        "explain": bool(args.report),
+        "split": args.split,
+        "n_folds": args.n_folds,
+        "adapt": args.adaptation,
+    }
     result = evaluation.evaluate(
-        model, trials, **design, positive=args.positive, controls=controls, **_running(args)
+        model, trials, **options, positive=args.positive, controls=controls, **_running(args)
     )
     columns = ["score", "low", "high", "chance", "p"]
     tables = [result.overall[columns].reset_index()]
@@ -61,10 +54,15 @@ def evaluate(args: Namespace, console: Console) -> None:
     tables = [table.rename(columns={"score": result.metric}) for table in tables]
     wrote = _write(result.scores, args)
     title = f"Evaluation on {inputs.describe_files(args)}"
-    parts = _explained(model, trials, console) if args.report else {}
-    reported = inputs.report(args, console, title, trials=trials, evaluation=result, **parts)
+    reported = inputs.report(args, console, title, trials=trials, evaluation=result)
     console.result(
-        [result.summary(), *map(_text, tables), wrote, reported],
+        [
+            result.summary(),
+            compared,
+            *map(_text, tables),
+            wrote,
+            reported,
+        ],
         result.to_dict() | {"trials": inputs.facts(trials)},
     )
 

@@ -6,6 +6,8 @@ from .controls import MODEL as MODEL
 from .curves import early_prediction as early_prediction
 from .curves import learning_curve as learning_curve
 from .findings import Finding as Finding
+from .groups import Comparison as Comparison
+from .groups import compare as compare
 from .heldout import evaluate as evaluate
 from .result import Evaluation as Evaluation
 from .shared import EVERYONE as EVERYONE

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
 
-from ..cube import BaseCube, Neuron, NoCube
+from ..cube import BaseCube, Neuron, NoCube, Plasticity
 from ..cube.models import as_model
 from ..estimators import NeuCube
 from ..space import beside_eyes
@@ -86,11 +86,19 @@ def make_control(name: str, model: BaseEstimator, trials: Trials, split: str) ->
 
 def without_plasticity(model: BaseEstimator) -> BaseEstimator:
     """An unfitted copy whose cube does not learn."""
+    _need(bool(_cube(model).plasticity), "the model's cube does not learn")
+    return with_rules(model, [])
+
+
+def with_rules(model: BaseEstimator, rules: Sequence[str | Plasticity]) -> BaseEstimator:
+    """An unfitted copy whose cube learns by these rules alone, without the others' constants."""
     cube = _cube(model)
-    _need(bool(cube.plasticity), "the model's cube does not learn")
-    own = as_model(cube.neuron, Neuron).constants
+    own = {name for rule in rules for name in as_model(rule, Plasticity).constants}
+    own |= set(as_model(cube.neuron, Neuron).constants)
     constants = {name: value for name, value in (cube.constants or {}).items() if name in own}
-    return clone(model).set_params(cube__plasticity=None, cube__constants=constants or None)
+    return clone(model).set_params(
+        cube__plasticity=tuple(rules) or None, cube__constants=constants or None
+    )
 
 
 def only_rhythms(trials: Trials) -> Trials:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,7 @@ from ..estimators import NeuCubeClassifier, SupervisedNeuCube
 from ..scoring import PEOPLE, Design, Fold, Plan, Scorer, Scores, plan_folds
 from ..scoring.timeline import members
 from ..trials import Trials
-from .controls import Condition
-from .folds import adapted, fit_fold, inputs_for, predict_folds, predictions_of
+from .folds import adapted, fit_fold, inputs_for, joined, predict_fold, predictions_of
 from .inputs import gather, seeded
 from .parallel import run_jobs
 from .stages import check_classifier
@@ -164,12 +164,12 @@ def early_prediction(
             f"not {durations!r}."
         )
     plan = plan_folds(design, split)
-    conditions = {
-        duration: Condition(clone(model).set_params(duration=duration))
-        for duration in (np.unique(samples) / sfreq).tolist()
-    }
-    scorer = Scorer(plan)
+    cuts, scorer = (np.unique(samples) / sfreq).tolist(), Scorer(plan)
+    models = [clone(model).set_params(duration=duration) for duration in cuts]
+    jobs = [(short, None, design, fold) for short in models for fold in plan.folds]
+    results = iter(run_jobs(predict_fold, trials, jobs, n_jobs, progress, "Folds"))
     return pd.DataFrame(
-        {"time": trials.tmin + duration, "duration": duration} | _row(scorer.score(table))
-        for duration, table in predict_folds(conditions, trials, plan, n_jobs, progress)[0].items()
+        {"time": trials.tmin + duration, "duration": duration}
+        | _row(scorer.score(joined(islice(results, len(plan.folds)))))
+        for duration in cuts
     )

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,12 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
 from ..estimators import NeuCube
-from ..scoring import PEOPLE, Design, Fold, Plan, prediction_table
+from ..rules import Rule, short_rules
+from ..rules.evidence import tested
+from ..scoring import PEOPLE, Design, Fold, prediction_table
 from ..trials import Trials
 from .baselines import probabilities
-from .controls import Change, Condition
-from .parallel import run_jobs
+from .controls import Change
 
 
 def stacked(tables: Mapping[Any, pd.DataFrame], column: str) -> pd.DataFrame:
@@ -77,50 +78,53 @@ def predictions_of(
     return prediction_table(design, test, predicted, proba, classes)
 
 
-def predict_folds(
-    conditions: Mapping[Any, Condition],
+@dataclass(frozen=True, eq=False)
+class FoldResult:
+    """A fold's predictions; if asked for, also the rules of its model and what those predict."""
+
+    predictions: pd.DataFrame
+    by_rules: pd.DataFrame | None = None
+    rules: Sequence[Rule] = ()
+
+
+def predict_fold(
     trials: Trials,
-    plan: Plan,
-    n_jobs: int | None,
-    progress: bool,
-    optional: Sequence[str] = (),
-) -> tuple[dict[Any, pd.DataFrame], dict[str, str]]:
-    """Each condition's held-out predictions, and the reason for each optional one that failed."""
-    jobs = [
-        (condition.model, condition.change, plan.design, fold, name in optional)
-        for name, condition in conditions.items()
-        if condition.model is not None
-        for fold in plan.folds
-    ]
-    results = iter(run_jobs(_predict_fold, trials, jobs, n_jobs, progress, "Folds"))
-    tables, failed = {}, {}
-    for name, condition in conditions.items():
-        parts = [
-            _last_value(plan.design, fold) if condition.model is None else next(results)
-            for fold in plan.folds
-        ]
-        if errors := [part for part in parts if isinstance(part, ValueError)]:
-            failed[name] = f"it failed: {str(errors[0]).rstrip('.')}"
-        else:
-            tables[name] = stacked(dict(enumerate(parts)), "fold")
-    return tables, failed
+    model: BaseEstimator,
+    change: Change,
+    design: Design,
+    fold: Fold,
+    with_rules: bool = False,
+) -> FoldResult:
+    """Fit, adapt and predict."""
+    tables, by_rules, rules = [], [], None
+    fitted = fit_fold(model, trials, design, fold, change)
+    for twin, own in adapted(fitted, trials, design, fold, change):
+        tables.append(predictions_of(twin, trials, design, own.test, change))
+        if with_rules:
+            rules = short_rules(twin.frozen_for(), resample=False)
+            X, network = inputs_for(twin, trials, own.test), tables[-1]["predicted"].to_numpy()
+            by_rules.append(tested(rules, X, own.test, network))
+    if rules is None:
+        return FoldResult(pd.concat(tables))
+    return FoldResult(pd.concat(tables), pd.concat(by_rules), rules.rules)
 
 
-def _predict_fold(
-    trials: Trials, model: BaseEstimator, change: Change, design: Design, fold: Fold, optional: bool
-) -> pd.DataFrame | ValueError:
+def try_fold(trials: Trials, *job: Any) -> FoldResult | ValueError:
+    """`predict_fold` for a control, whose failure must not end the evaluation."""
     try:
-        fitted = fit_fold(model, trials, design, fold, change)
-        people = adapted(fitted, trials, design, fold, change)
-        return pd.concat(predictions_of(m, trials, design, own.test, change) for m, own in people)
+        return predict_fold(trials, *job)
     except ValueError as error:
-        if not optional:
-            raise
         return error
 
 
-def _last_value(design: Design, fold: Fold) -> pd.DataFrame:
+def joined(results: Iterable[FoldResult]) -> pd.DataFrame:
+    """The predictions of all folds, with the number of each."""
+    return stacked({n: result.predictions for n, result in enumerate(results)}, "fold")
+
+
+def last_value(design: Design, fold: Fold) -> FoldResult:
+    """Predict for each trial the target of the one before."""
     order = design.by_person[design.people[fold.test[0]]]
     before = np.zeros(len(design.y), int)
     before[order[1:]] = order[:-1]
-    return prediction_table(design, fold.test, design.y[before[fold.test]])
+    return FoldResult(prediction_table(design, fold.test, design.y[before[fold.test]]))

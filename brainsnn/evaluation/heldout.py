@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
 
-from ..scoring import PEOPLE, Scorer, decide, plan_folds, positive_class
+from ..estimators import NeuCubeClassifier, SupervisedNeuCube
+from ..rules import RuleSet
+from ..rules.evidence import weigh
+from ..scoring import PEOPLE, Design, Scorer, decide, plan_folds, positive_class
+from ..trials import Trials
 from .controls import MODEL, Condition, Inapplicable, chosen_controls, make_control
-from .folds import confusion_table, predict_folds, stacked
+from .folds import confusion_table, joined, last_value, predict_fold, stacked, try_fold
+from .groups import MOST_CLASSES, compare_gathered
 from .inputs import described, gather, seeded
+from .parallel import run_mixed
 from .result import Evaluation
 
 
@@ -27,6 +35,7 @@ def evaluate(
     adapt: str = "auto",
     positive: Any = None,
     controls: bool | Sequence[str] = True,
+    explain: bool = False,
     n_jobs: int | None = None,
     random_state: Any = 0,
     progress: bool = True,
@@ -57,6 +66,9 @@ def evaluate(
         The class to detect in a study of patients and controls.
     controls : bool or list of str
         All that apply, none, or those named from `CONTROLS`.
+    explain : bool
+        Whether to add all that a report shows: a NeuCube fitted on all trials, its rules with
+        their evidence from the same folds, and with several people `compare`.
     n_jobs : int, optional
         Folds that run at once, through joblib. Results do not depend on it.
     random_state : int, optional
@@ -65,19 +77,44 @@ def evaluate(
         Whether to show a progress bar.
     """
     given = seeded(model, random_state)
+    if explain and not isinstance(given, SupervisedNeuCube):
+        raise TypeError(f"explain needs a NeuCubeClassifier or NeuCubeRegressor, not {given!r}.")
     model, trials, design = gather(given, trials, y, runs, subjects)
     names = chosen_controls(controls, design.classify)
     plan = plan_folds(design, split, n_folds, adapt)
     positive = positive if positive is None else positive_class(design.classes, positive)
-    conditions, skipped = {MODEL: Condition(model)}, {}
+    conditions: dict[str, Condition] = {}
+    skipped = {}
     for name in names:
         try:
             conditions[name] = make_control(name, model, trials, plan.split)
         except Inapplicable as reason:
             skipped[name] = str(reason)
 
-    tables, failed = predict_folds(conditions, trials, plan, n_jobs, progress, optional=names)
-    scorer = Scorer(plan)
+    classifier = explain and isinstance(model, NeuCubeClassifier)
+    with_rules = classifier and model.part("readout").gives_rules
+    compared = classifier and len(design.by_person) > 1 and len(design.classes) <= MOST_CLASSES
+    jobs: list[tuple] = [(_fit_all, model, design, with_rules)] * explain
+    jobs += [(compare_gathered, model, design)] * compared
+    jobs += [(predict_fold, model, None, design, fold, with_rules) for fold in plan.folds]
+    for control in conditions.values():
+        if control.model is not None:
+            jobs += [(try_fold, control.model, control.change, design, f) for f in plan.folds]
+    done = iter(run_mixed(trials, jobs, n_jobs, progress, "Folds"))
+
+    fitted, rules = next(done) if explain else (None, None)
+    comparison = next(done) if compared else None
+    own = list(islice(done, len(plan.folds)))
+    tables, scorer, evidence = {MODEL: joined(own)}, Scorer(plan), None
+    if rules is not None:
+        by_rules = pd.concat(fold.by_rules for fold in own)
+        evidence = weigh(rules, scorer, by_rules, plan, [fold.rules for fold in own])
+    for name, control in conditions.items():
+        folds = [last_value(design, f) if control.model is None else next(done) for f in plan.folds]
+        if errors := [fold for fold in folds if isinstance(fold, ValueError)]:
+            skipped[name] = f"it failed: {str(errors[0]).rstrip('.')}"
+        else:
+            tables[name] = joined(folds)
     results = {name: scorer.score(table) for name, table in tables.items()}
     scores = {name: scorer.table(tables[name], tables[MODEL], results[name]) for name in tables}
     decisions = {}
@@ -94,7 +131,19 @@ def evaluate(
         confusion=confusion_table(tables[MODEL], design.classes) if design.classify else None,
         decisions=decisions.get(MODEL),
         plan=plan,
-        skipped=skipped | failed,
+        skipped=skipped,
         model=type(model).__name__,
         parameters=described(given),
+        fitted=fitted,
+        rules=rules,
+        evidence=evidence,
+        comparison=comparison,
     )
+
+
+def _fit_all(
+    trials: Trials, model: NeuCubeClassifier, design: Design, with_rules: bool
+) -> tuple[SupervisedNeuCube, RuleSet | None]:
+    used = trials[design.used]
+    fitted = clone(model).fit(used, subjects=used.subjects)
+    return fitted, fitted.rules() if with_rules else None

@@ -30,12 +30,19 @@ def run_jobs(
     title: str,
 ) -> list[Any]:
     """``work(trials, *job)`` for each job, in order. A job starts with its model."""
+    return run_mixed(trials, [(work, *job) for job in jobs], n_jobs, progress, title)
+
+
+def run_mixed(
+    trials: Trials, jobs: Sequence[tuple], n_jobs: int | None, progress: bool, title: str
+) -> list[Any]:
+    """As `run_jobs`, for jobs that each start with their own work, and then their model."""
     if effective_n_jobs(n_jobs) > 1:
-        jobs = [(_one_thread(model), *rest) for model, *rest in jobs]
+        jobs = [(work, _one_thread(model), *rest) for work, model, *rest in jobs]
     # Backends share an array between jobs only if it is an argument of its own.
     about = replace(trials, X=np.empty((*trials.shape[:2], 0)))
     results = Parallel(n_jobs, return_as="generator", batch_size=1)(
-        delayed(_run)(work, trials.X, about, job, current_flags()) for job in jobs
+        delayed(_run)(work, trials.X, about, job, current_flags()) for work, *job in jobs
     )
     return list(tqdm(results, title, len(jobs), leave=False, disable=not (progress and jobs)))
 
@@ -45,7 +52,7 @@ def _one_thread(model: BaseEstimator) -> BaseEstimator:
 
 
 def _run(
-    work: Callable[..., Any], X: np.ndarray, about: Trials, job: tuple, flags: frozenset[str]
+    work: Callable[..., Any], X: np.ndarray, about: Trials, job: list, flags: frozenset[str]
 ) -> Any:
     # BLAS rounds differently with more threads, and one spike can follow from that.
     with _TURN, one_blas_thread(), using_flags(flags):

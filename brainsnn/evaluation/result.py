@@ -8,15 +8,18 @@ from typing import Any
 
 import pandas as pd
 
+from ..estimators import SupervisedNeuCube
 from ..plain import as_plain
+from ..rules import RuleEvidence, RuleSet
 from ..scoring import PEOPLE, Decisions, Plan, Scores, wording
 from .controls import MODEL
 from .findings import CONFOUND, DECISIONS, SCORE, SPLIT, Finding, on_controls, on_design, on_skipped
+from .groups import Comparison
 from .sentences import sentence
 
 _IN_JSON = (
     *("score", "metric", "split", "description", "unit", "confounds", "skipped", "decisions"),
-    *("scores", "predictions", "confusion", "model", "parameters"),
+    *("scores", "predictions", "confusion", "evidence", "comparison", "model", "parameters"),
 )
 
 
@@ -49,6 +52,9 @@ class Evaluation:
     model : str
     parameters : dict
         The model's class and its parameters.
+    fitted, rules, evidence, comparison : optional
+        With ``explain=True``: the model of all trials, its `RuleSet`, their `RuleEvidence`, and
+        the `Comparison` of the classes over people.
     """
 
     results: dict[str, Scores]
@@ -60,6 +66,10 @@ class Evaluation:
     skipped: dict[str, str]
     model: str
     parameters: dict[str, Any]
+    fitted: SupervisedNeuCube | None = None
+    rules: RuleSet | None = None
+    evidence: RuleEvidence | None = None
+    comparison: Comparison | None = None
 
     @property
     def overall(self) -> pd.DataFrame:

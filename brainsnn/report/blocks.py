@@ -18,6 +18,16 @@ from matplotlib.figure import Figure
 _SVG = {"svg.fonttype": "none", "svg.hashsalt": "brainsnn", "svg.image_inline": True}
 
 
+def interval_cell(low: float, high: float, form: str = "z.2f") -> str:
+    """An interval for a table."""
+    return f"{low:{form}} to {high:{form}}".replace("-", "−") if np.isfinite(low) else "–"
+
+
+def p_cell(p: float) -> str:
+    """A p value for a table."""
+    return "–" if np.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
 @dataclass(frozen=True)
 class Text:
     """A paragraph; its ``style`` is "", "lead", "warning" or "aside"."""

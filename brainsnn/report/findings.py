@@ -12,7 +12,8 @@ from ..evaluation import Evaluation, TransferStudy
 from ..evaluation.findings import DECISIONS, RHYTHMS, SCORE, SPLIT, Finding
 from ..rules import Rule, RuleEvidence, RuleSet
 from ..rules.ruleset import CAVEAT
-from .blocks import Block, Picture, Table, Text
+from .blocks import Block, Picture, Table, Text, interval_cell, p_cell
+from .groups import decided
 
 _MOST_DRAWN = 4  # rules
 _MOST_LISTED = 200
@@ -28,18 +29,18 @@ def evaluation_result(evaluation: Evaluation) -> Iterator[Block]:
     for finding in filter(_in_result, evaluation.findings):
         style = "lead" if finding.topic in (SCORE, DECISIONS) else ""
         yield Text(evaluation.sentence(finding), "warning" if finding.doubt else style)
+    if evaluation.decisions is not None:
+        yield from decided(evaluation, evaluation.decisions)
+        return
     if evaluation.confusion is None:
         yield Picture.of("Each held-out trial's prediction.", viz.plot_predictions, evaluation)
     else:
         caption = "Held-out trials by true and predicted class, with their share of the row."
         yield Picture.of(caption, viz.plot_confusion, evaluation.confusion)
     if evaluation.scores["person"].nunique() > 1:
-        yield Picture.of("The score for each person.", viz.plot_people, evaluation)
-
-
-def _interval(ends: np.ndarray, form: str) -> str:
-    low, high = ends
-    return f"{low:{form}} to {high:{form}}".replace("-", "−") if np.isfinite(low) else "–"
+        yield Picture.of(
+            f"Each held-out person's {evaluation.metric}.", viz.plot_people, evaluation
+        )
 
 
 def controls(evaluation: Evaluation) -> Iterator[Block]:
@@ -51,15 +52,17 @@ def controls(evaluation: Evaluation) -> Iterator[Block]:
         return
     caption = "The model, the model with one thing changed, and baselines, all on the same folds."
     yield Picture.of(caption, viz.plot_controls, evaluation)
-    gains = [_interval(pair, "+z.2f") for pair in rows[["gain_low", "gain_high"]].to_numpy()]
+    gains = [interval_cell(a, b, "+z.2f") for a, b in rows[["gain_low", "gain_high"]].to_numpy()]
     table = {
         "condition": rows.index,
         evaluation.metric: rows["score"],
-        "95% interval": [_interval(pair, "z.2f") for pair in rows[["low", "high"]].to_numpy()],
-        "p": ["–" if np.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}" for p in rows["p"]],
+        "95% interval": [interval_cell(a, b) for a, b in rows[["low", "high"]].to_numpy()],
+        "p": [p_cell(s.p if s.testable() else np.nan) for s in evaluation.results.values()],
         "model's gain": [np.nan, *rows["gain"][1:]],
         "its 95% interval": ["–", *gains[1:]],
     }
+    if evaluation.decisions is not None:
+        table["ROC area over people"] = rows["person_auc"]
     yield Table.of("Scores, with p against chance", pd.DataFrame(table))
 
 

@@ -24,11 +24,13 @@ def _has_rates(model: NeuCube) -> bool:
     return 1 < len(model.readout_.classes_) <= _MOST_CLASSES
 
 
-def model_figures(model: NeuCube, trials: Trials | None) -> Iterator[Block]:
-    """From the signal through the cube to the stored rates."""
+def model_figures(model: NeuCube, trials: Trials | None, untested: bool) -> Iterator[Block]:
+    """From the signal to the cube's spikes; with ``untested``, on to rates and connections."""
     yield Text("These show the model's neurons. They do not locate sources in a brain.", "aside")
     if trials is not None:
-        yield from _responses(model, trials)
+        yield from _responses(model, trials, untested)
+    if not untested:
+        return
     if _has_rates(model):
         caption = (
             "How each class's firing in the training trials differs from the mean of all classes. "
@@ -49,7 +51,7 @@ def model_figures(model: NeuCube, trials: Trials | None) -> Iterator[Block]:
             yield Picture.of(caption, viz.plot_interactions, network, model)
 
 
-def _responses(model: NeuCube, trials: Trials) -> Iterator[Block]:
+def _responses(model: NeuCube, trials: Trials, untested: bool) -> Iterator[Block]:
     sample = trials[:: -(-len(trials) // _SAMPLE)]
     ids = [
         who if who in model.people_.ids else None for who in as_ids(sample.subjects, len(sample))
@@ -62,6 +64,8 @@ def _responses(model: NeuCube, trials: Trials) -> Iterator[Block]:
         return
     record = model.simulate(sample, ids)
     yield Picture.of(f"The cube's spikes in {first}.", viz.plot_raster, model, record)
+    if not untested:
+        return
     caption = "Three neurons in that trial, which fire from rarely to often."
     yield Picture.of(caption, viz.plot_membrane, model, sample, subject=ids[0])
     caption = f"The mean firing rate at each place, over {len(sample)} trials."

@@ -14,12 +14,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import __version__
 from ..estimators import NeuCube
-from ..evaluation import Evaluation, TransferStudy
+from ..evaluation import Comparison, Evaluation, TransferStudy
 from ..evaluation.inputs import described
 from ..files import atomic_write, check_output
 from ..rules import RuleEvidence, RuleSet
 from ..trials import Trials, as_trials, list_names
-from . import findings, gallery
+from . import findings, gallery, groups
 from .blocks import Block, Table, Text
 
 _LIBRARIES = ("Brian2", "NumPy", "SciPy", "scikit-learn", "MNE", "pandas", "Matplotlib")
@@ -35,13 +35,14 @@ def write_report(
     study: TransferStudy | None = None,
     rules: RuleSet | None = None,
     evidence: RuleEvidence | None = None,
+    comparison: Comparison | None = None,
     notes: Sequence[str] = (),
     overwrite: bool = False,
 ) -> Path:
     """Write one HTML file that needs no other file, no network and no script.
 
-    It holds the result, then controls, rules, figures, parameters and versions, from whichever
-    parts are given. All labels and notes are shown as text.
+    It holds the result, then controls, differences, rules, figures, parameters and versions, from
+    whichever parts are given. All labels and notes are shown as text.
 
     Parameters
     ----------
@@ -51,16 +52,23 @@ def write_report(
     trials : Trials, mne.Epochs or array, optional
         With ``model``, they give the figures of spikes. One channel of the first trial is drawn.
     evaluation : Evaluation, optional
+        One made with ``explain=True`` brings its model, rules, evidence and comparison.
     study : TransferStudy, optional
     rules : RuleSet, optional
     evidence : RuleEvidence, optional
+    comparison : Comparison, optional
     notes : list of str
         Sentences for the top, such as the names of the files or that the data are simulated.
     overwrite : bool
     """
     path = check_output(path, overwrite)
-    if all(part is None for part in (model, evaluation, study, rules, evidence)):
-        raise ValueError("A report needs a model, an evaluation, a study, rules or evidence.")
+    if all(part is None for part in (model, evaluation, study, rules, evidence, comparison)):
+        raise ValueError("A report needs a model, an evaluation, a study, rules or a comparison.")
+    if evaluation is not None:
+        model = evaluation.fitted if model is None else model
+        comparison = comparison or evaluation.comparison
+        if rules is None:
+            rules, evidence = evaluation.rules, evidence or evaluation.evidence
     if model is not None:
         check_is_fitted(model)
     trials = None if trials is None else as_trials(trials)
@@ -80,10 +88,15 @@ def write_report(
             on_rules.append(Text("These rules were not tested on held-out trials.", "warning"))
         on_rules += findings.listed_rules(rules)
     if model is not None:
-        figures += gallery.model_figures(model, trials)
+        # Among people, a picture of differences would pass for a finding, which needs a test.
+        several = (
+            trials is not None and trials.subjects is not None and len(set(trials.subjects)) > 1
+        )
+        figures += gallery.model_figures(model, trials, untested=not (several or comparison))
     sections = {
         "Result": result or [Text("This report holds no score on held-out trials.", "warning")],
         "Controls": [] if evaluation is None else list(findings.controls(evaluation)),
+        "Differences": [] if comparison is None else list(groups.differences(comparison)),
         "Rules": on_rules,
         "Figures": figures,
         "Parameters": list(_parameters(model, trials, evaluation, study)),
@@ -122,6 +135,8 @@ def _parameters(
     if facts:
         yield Table.of_pairs("Overview", facts)
     own = None if model is None else described(model)
+    if evaluation is not None and model is evaluation.fitted:
+        own = None
     if own is not None:
         yield Table.of_pairs(f"All parameters of the {type(model).__name__}", own, folded=True)
     if evaluation is not None and evaluation.parameters != own:

@@ -52,8 +52,8 @@ class RuleEvidence:
     coverage : float
         The share of trials in which some rule has a strength of at least 0.55.
     conditions : DataFrame
-        `RuleSet.to_frame`. After cross-validation, "recurrence in folds" is the share of folds,
-        each with a seed of its own, whose rule has a like condition.
+        `RuleSet.to_frame`. After cross-validation, "recurrence in folds" is the share of folds
+        whose rule has a like condition.
     plan : Plan or None
         The folds, if model and rules were made anew.
     n_left_out : int

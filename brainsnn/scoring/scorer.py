@@ -18,6 +18,7 @@ ACCURACY, BALANCED, R2 = "accuracy", "balanced accuracy", "R²"
 ENOUGH_PEOPLE = 5  # from here on, the interval of a mean is over people
 LEVEL = 0.05
 _UNEQUAL = 1.25
+_ENOUGH_UNITS, _MOST_WORTH = 10, 3  # to measure how units vary; and the trials that one is worth
 
 
 def probability_column(label: Any) -> str:
@@ -258,8 +259,14 @@ class Scorer:
             low, high = self._mean_interval(trial, values, weights)
             return low, min(high, 1.0)
         unit = np.unique(self.design.units[trial], return_inverse=True)[1]
-        n_effective = 1 / np.sum(np.bincount(unit, weights) ** 2) / self.inflation(trial)
-        over_units = share_interval(_mean(values, weights), n_effective)
+        score, n_effective = _mean(values, weights), 1 / np.sum(np.bincount(unit, weights) ** 2)
+        if unit.max() + 1 >= _ENOUGH_UNITS:
+            # A unit of many trials is seldom all right or all wrong, and so is worth a few trials.
+            spread = np.ptp(mean_interval(values, weights, unit)) / 2 / 1.96
+            worth = score * (1 - score) / spread**2 if spread > 1e-9 else 0
+            most = min(_MOST_WORTH * n_effective, 1 / np.sum(weights**2))
+            n_effective = max(n_effective, min(worth, most))
+        over_units = share_interval(score, n_effective / self.inflation(trial))
         low, high = _widest([over_units, *self._over_people(trial, values, weights)])
         return max(low, 0.0), min(high, 1.0)
 

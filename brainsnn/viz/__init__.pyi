@@ -3,6 +3,10 @@ from .brain import plot_connections as plot_connections
 from .brain import plot_cube as plot_cube
 from .brain import plot_map as plot_map
 from .brain import plot_routes as plot_routes
+from .groups import plot_activity_differences as plot_activity_differences
+from .groups import plot_connection_differences as plot_connection_differences
+from .groups import plot_decisions as plot_decisions
+from .groups import plot_roc as plot_roc
 from .interactive import view_cube as view_cube
 from .network import plot_interactions as plot_interactions
 from .network import plot_weights as plot_weights

@@ -55,6 +55,7 @@ def evaluate(args: Namespace, console: Console) -> None:
     wrote = _write(result.scores, args)
     title = f"Evaluation on {inputs.describe_files(args)}"
     reported = inputs.report(args, console, title, trials=trials, evaluation=result)
+    compared = None if result.comparison is None else str(result.comparison)
     console.result(
         [
             result.summary(),

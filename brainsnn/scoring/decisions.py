@@ -117,8 +117,8 @@ def _measures(
     sensitivity, specificity = float(flagged[is_case].mean()), float((~flagged[~is_case]).mean())
     area, effective = roc_area(is_case, values), (n_cases / inflation, n_others / inflation)
     found = {
-        "sensitivity": (sensitivity, *share_interval(sensitivity, n_cases)),
-        "specificity": (specificity, *share_interval(specificity, n_others)),
+        "sensitivity": (sensitivity, *share_interval(sensitivity, effective[0])),
+        "specificity": (specificity, *share_interval(specificity, effective[1])),
         "auc": (area, *roc_interval(area, *effective)),
     }
     return {"n_people": n_cases} | {

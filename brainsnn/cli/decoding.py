@@ -11,7 +11,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from ..io import prediction_table, read_for, write_table
-from ..io.paths import list_inputs, subject_in_name
+from ..io.paths import event_files_of, list_inputs, subject_in_name
 from ..scoring import Scores, wording
 from ..trials import list_names
 from . import inputs, workflows
@@ -51,24 +51,22 @@ def _path(compiled: bool | None) -> str:
 
 def predict(args: Namespace, console: Console) -> None:
     model = inputs.open_model(args.model, args)
-    files, options = list_inputs(args.files, inputs.subjects(args)), inputs.reading_options(args)
+    options, task = inputs.reading_options(args), args.task or (model.reading_ or {}).get("task")
+    files = list_inputs(args.files, inputs.subjects(args), task, args.session)
+    event_files = iter(event_files_of(options.pop("event_file"), len(files)))
     people = {subject or subject_in_name(path) for path, subject in files}
     person = people.pop() if len(people) == 1 else None
     inputs.adapt(model, args, console, person, named=person if args.subjects else None)
     tables, labelled, skipped = [], [], Counter[str]()
     for path, subject in tqdm(files, "Predicting", unit="file", leave=False, disable=None):
-        trials = read_for(model, path, subjects=subject, **options)
+        trials = read_for(model, path, subjects=subject, event_file=next(event_files), **options)
         inputs.note_left_out(console, trials, f" of {path}")
         skipped.update(trials.skipped)
         labelled.append(workflows.for_scoring(model, trials))
         tables.append(prediction_table(model, trials))
         tables[-1].insert(0, "file", str(path))
     table = pd.concat(tables, ignore_index=True)
-    if skipped:
-        counts = list_names([f"{event} ({n})" for event, n in skipped.most_common()])
-        console.note(
-            f"{skipped.total()} events were skipped: {counts}. To predict them, give --events."
-        )
+    inputs.note_skipped(console, skipped)
     score = workflows.held_out_score(model, labelled, table)
     compiled = inputs.compiled(model, console)
     if args.output:

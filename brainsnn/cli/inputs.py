@@ -12,6 +12,7 @@ from ..cube import BaseCube
 from ..encoding import Encoder
 from ..estimators import NeuCubeClassifier, NeuCubeRegressor, load, with_scheme
 from ..io import read_for, read_trials
+from ..io.paths import list_inputs
 from ..parts import choices
 from ..readout import ClassReadout, ValueReadout
 from ..trials import Trials, as_labels, event_name, list_names
@@ -56,7 +57,15 @@ def read(args: Namespace, console: Console, model: Estimator | None = None) -> T
     else:
         trials = read_for(model, args.files, **options)
     note_left_out(console, trials)
+    note_skipped(console, Counter(trials.skipped))
     return trials
+
+
+def note_skipped(console: Console, skipped: Counter[str]) -> None:
+    """Count the events that became no trial, as they were not asked for."""
+    if skipped:
+        counts = list_names([f"{event} ({n})" for event, n in skipped.most_common()])
+        console.note(f"{skipped.total()} events were skipped: {counts}. --events chooses them.")
 
 
 def note_left_out(console: Console, trials: Trials, where: str = "") -> None:
@@ -101,8 +110,10 @@ def model_and_trials(args: Namespace, console: Console) -> tuple[Estimator, Tria
         model = with_scheme(model, scheme, args.across)
     _apply_settings(model, args)
     trials = read(args, console)
-    if trials.subjects is None and len(args.files) > 1:
-        console.note("The files are taken to be of one person. If they are not, give --subjects.")
+    if trials.subjects is None and len(list_inputs(args.files, None, args.task, args.session)) > 1:
+        console.note(
+            "The files are taken to be of one person. If each is a person, give --subjects files."
+        )
     return workflows.suit(model, trials, own_cube=args.classic), trials
 
 
@@ -144,7 +155,7 @@ def open_model(path: str, args: Namespace) -> Estimator:
 def adapt(model: Estimator, args: Namespace, console: Console, subject: Any, named: Any) -> None:
     """Carry out --adapt: for the person ``named``, else the files' own, else ``subject``."""
     if args.adapt:
-        options = reading_options(args) | {"subjects": named}
+        options = reading_options(args) | {"subjects": named, "event_file": None}
         trials = read_for(model, args.adapt, **options)
         note_left_out(console, trials, " of --adapt")
         workflows.adapt(model, trials, subject)

@@ -15,7 +15,8 @@ from ..scoring import Design, Scorer, Scores, as_ids, by_id
 from ..scoring.labels import classes_of
 from ..scoring.repeats import some_channels
 from ..scoring.timeline import numbered
-from ..space import canonical_names, from_coordinates
+from ..space import from_coordinates
+from ..space.names import standard_sites
 from ..spelling import option
 from ..trials import Trials, list_names
 
@@ -35,7 +36,7 @@ def suit(model: Estimator, trials: Trials, own_cube: bool) -> Estimator:
             "not in seconds, such as days, 1 will do."
         )
     unplaced = trials.reading and trials.reading.get("positions") is False
-    if unplaced or (trials.positions is None and not any(canonical_names(trials.ch_names or []))):
+    if unplaced or (trials.positions is None and not any(standard_sites(trials.ch_names or []))):
         _note("The channels have no positions, so the cube is a box.")
         return model.set_params(positions=False)
     if own_cube and trials.coordinates is not None and not model.get_params()["cube__space"]:

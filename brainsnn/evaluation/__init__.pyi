@@ -15,6 +15,8 @@ from .shared import SPLITS as SPLITS
 from .shared import Decisions as Decisions
 from .shared import Scores as Scores
 from .shared import TimeGapSplit as TimeGapSplit
+from .specialists import FilterBankBaseline as FilterBankBaseline
+from .specialists import TemplateBaseline as TemplateBaseline
 from .study import FIXED_CUBE as FIXED_CUBE
 from .study import TransferStudy as TransferStudy
 from .transfer import transfer_study as transfer_study

@@ -38,12 +38,13 @@ def probabilities(model: BaseEstimator, X: Any) -> np.ndarray | None:
     return softmax(np.column_stack([-values, values]) if values.ndim == 1 else values, axis=1)
 
 
-def _whitening(signals: np.ndarray, ridge: float) -> np.ndarray:
+def whitening_of(signals: np.ndarray, ridge: float) -> np.ndarray:
+    """The matrix that decorrelates the channels of these trials."""
     joined = np.concatenate(signals, axis=1)
     return inverse_root(joined @ joined.T / joined.shape[1], ridge)
 
 
-class _Aligned(BaseEstimator):
+class AlignedBaseline(BaseEstimator):
     """A final estimator on features whose reference is each person's own trials."""
 
     def _align(self, X: np.ndarray) -> np.ndarray:
@@ -78,7 +79,7 @@ class _Aligned(BaseEstimator):
         return probabilities(self.final_, self._features(X))
 
 
-class LinearBaseline(_Aligned):
+class LinearBaseline(AlignedBaseline):
     """A linear model on tangent-space or slow-wave features, or on both with an equal say.
 
     Parameters
@@ -119,7 +120,7 @@ class LinearBaseline(_Aligned):
             level = X[..., : round(0.1 * self.sfreq)].mean(axis=2, keepdims=True)
             X = sosfiltfilt(butter(4, _SLOW_EDGE, fs=self.sfreq, output="sos"), X - level)
         if align:
-            self.whitening_ = _whitening(X, 0.1)
+            self.whitening_ = whitening_of(X, 0.1)
         bins = np.array_split(X, min(_SLOW_BINS, X.shape[2]), axis=2)
         return np.hstack([part.mean(axis=2) @ self.whitening_ for part in bins])
 
@@ -145,7 +146,7 @@ class LinearBaseline(_Aligned):
         return LogisticRegression(C=10, class_weight=self.class_weight)
 
 
-class _Spatial(_Aligned):
+class _Spatial(AlignedBaseline):
     """Spatial filters that learn from the labels, on a band that is whitened for each person."""
 
     band: tuple[float, float]
@@ -155,7 +156,7 @@ class _Spatial(_Aligned):
 
     def _align(self, X: np.ndarray) -> np.ndarray:
         filtered = band_pass(X, self.sfreq, self.band)
-        self.whitening_ = _whitening(filtered, 1e-3)
+        self.whitening_ = whitening_of(filtered, 1e-3)
         return self.whitening_ @ filtered
 
     def _features(self, X: np.ndarray) -> np.ndarray:

@@ -14,17 +14,37 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 from ..cube import BaseCube, Neuron, NoCube, Plasticity
 from ..cube.models import as_model
 from ..estimators import NeuCube
+from ..scoring import PEOPLE, TRIALS, Design
 from ..space import beside_eyes
 from ..trials import Trials
 from .baselines import SLOWEST_EEG, CSPBaseline, LinearBaseline, XdawnBaseline, band_pass
+from .specialists import FilterBankBaseline, TemplateBaseline, spectral_lines
 
 MODEL = "model"
 NO_CUBE, NO_PLASTICITY, SHUFFLED = "no cube", "no plasticity", "shuffled electrodes"
 RHYTHMS_ONLY, EYES_ONLY = "8-30 Hz only", "eye channels only"
 CSP, TANGENT, XDAWN = "CSP + LDA", "tangent space", "xDAWN"
 SLOW, LAST_VALUE = "slow waves", "last value"
-BASELINES = (CSP, TANGENT, XDAWN, SLOW, LAST_VALUE)
+FILTER_BANK, FLICKER, TEMPLATES = "filter bank", "flicker bands", "templates"
+BASELINES = (CSP, TANGENT, XDAWN, SLOW, FILTER_BANK, FLICKER, TEMPLATES, LAST_VALUE)
 CONTROLS = (NO_CUBE, NO_PLASTICITY, SHUFFLED, RHYTHMS_ONLY, EYES_ONLY, *BASELINES)
+DESCRIPTIONS = {
+    NO_CUBE: "The encoded spikes go straight to the readout.",
+    NO_PLASTICITY: "The same wiring, which does not learn.",
+    SHUFFLED: "Each channel enters the cube at the place of another.",
+    RHYTHMS_ONLY: "Each trial is filtered first, which removes most of what the eyes add.",
+    EYES_ONLY: "Only the channels beside the eyes.",
+    CSP: "MNE's common spatial patterns of 8–30 Hz, and shrinkage LDA.",
+    TANGENT: "pyRiemann's tangent space of 8–30 Hz covariances, and a linear model.",
+    XDAWN: "pyRiemann's xDAWN covariances of 1–30 Hz, for evoked responses.",
+    SLOW: "Ridge on the signal below 4 Hz, in 12 time bins.",
+    FILTER_BANK: "pyRiemann's tangent space of six bands from 1 to 45 Hz, and logistic regression.",
+    FLICKER: "The same on narrow bands, at the spectral lines of each class's training trials.",
+    TEMPLATES: "Correlation with each class's mean of 2–60 Hz, behind one spatial filter.",
+    LAST_VALUE: "The target of the window before.",
+}
+_MOST_IN_BANK = 128  # channels; the features grow with their square
+_LEAST_CODE = 1.5  # seconds, from which a trial may hold a code or show a spectral line
 
 Change = Callable[[Trials], Trials] | None
 
@@ -44,15 +64,35 @@ class Inapplicable(ValueError):
     """A control that these data or this model do not allow."""
 
 
-def chosen_controls(controls: bool | str | Sequence[str] | None, classify: bool) -> list[str]:
+def chosen_controls(
+    controls: bool | str | Sequence[str] | None, trials: Trials, design: Design
+) -> list[str]:
     """The controls' own names, from True or from names in any case and punctuation."""
     if controls is None or isinstance(controls, bool):
-        return [name for name in CONTROLS if controls and not (classify and name == LAST_VALUE)]
+        return [name for name in CONTROLS if controls and _suits(name, trials, design)]
     known = {_bare(name): name for name in CONTROLS}
     listed = [controls] if isinstance(controls, str) else list(controls)
     if unknown := [name for name in listed if _bare(name) not in known]:
         raise ValueError(f"There is no control {unknown[0]!r}. Choose from: {', '.join(CONTROLS)}.")
     return list(dict.fromkeys(known[_bare(name)] for name in listed))
+
+
+def _suits(name: str, trials: Trials, design: Design) -> bool:
+    """Whether the data are of the kind that a specialist is for. No label has a say in that."""
+    if name == LAST_VALUE:
+        return not design.classify
+    if name not in (FILTER_BANK, FLICKER, TEMPLATES):
+        return True
+    sfreq = trials.sfreq or 0
+    if not design.classify or sfreq < SLOWEST_EEG or trials.shape[1] > _MOST_IN_BANK:
+        return False
+    if name == FILTER_BANK:
+        return True
+    if trials.shape[2] < _LEAST_CODE * sfreq:
+        return False
+    if name == TEMPLATES:  # windows of a state or a trait are locked to no event
+        return design.unit == TRIALS
+    return design.unit != PEOPLE and len(spectral_lines(trials.X, sfreq)) > 0
 
 
 def _bare(name: str) -> str:
@@ -125,11 +165,18 @@ def _baseline(name: str, trials: Trials, classify: bool, split: str) -> BaseEsti
         _need_rhythms(trials)
         _need(trials.shape[1] > 1, "there is one channel")
     _need(classify or name in (SLOW, TANGENT), "the targets are not classes")
-    installed = name in (SLOW, CSP) or find_spec("pyriemann") is not None
+    installed = name in (SLOW, CSP, TEMPLATES) or find_spec("pyriemann") is not None
     _need(installed, "pyRiemann is not installed (the extra 'baselines')")
     sfreq = trials.sfreq or 0
-    if name in (CSP, XDAWN):
-        return (CSPBaseline if name == CSP else XdawnBaseline)(sfreq)
+    kinds: dict[str, Callable[[float], BaseEstimator]] = {
+        CSP: CSPBaseline,
+        XDAWN: XdawnBaseline,
+        FILTER_BANK: FilterBankBaseline,
+        FLICKER: partial(FilterBankBaseline, bands=None),
+        TEMPLATES: TemplateBaseline,
+    }
+    if name in kinds:
+        return kinds[name](sfreq)
     weight = "balanced" if classify else None
     features = ("slow",) if name == SLOW else ("tangent",)
     return LinearBaseline(sfreq, features, not classify, weight)

@@ -80,7 +80,7 @@ def evaluate(
     if explain and not isinstance(given, SupervisedNeuCube):
         raise TypeError(f"explain needs a NeuCubeClassifier or NeuCubeRegressor, not {given!r}.")
     model, trials, design = gather(given, trials, y, runs, subjects)
-    names = chosen_controls(controls, design.classify)
+    names = chosen_controls(controls, trials, design)
     plan = plan_folds(design, split, n_folds, adapt)
     positive = positive if positive is None else positive_class(design.classes, positive)
     conditions: dict[str, Condition] = {}

@@ -133,26 +133,29 @@ def _rule_table(rule: Rule, folded: bool) -> Table:
     return Table.of(caption + ": nothing stands out" * (not rows), pd.DataFrame(rows), folded)
 
 
-def listed_rules(rules: RuleSet) -> Iterator[Block]:
-    """The first rules of different outcomes as figures, and each rule as a table."""
+def listed_rules(rules: RuleSet, drawn: bool) -> Iterator[Block]:
+    """Each rule as a table; if they are ``drawn``, the first of different outcomes as figures."""
     yield Text(
         f"{CAVEAT} “Recurs” is the share of resamples of the training trials in which a like "
         "condition was chosen; one that seldom recurs is not to be relied on.",
         "aside",
     )
-    drawn = list(dict.fromkeys(rule.outcome for rule in rules))[:_MOST_DRAWN]
+    to_draw = list(dict.fromkeys(rule.outcome for rule in rules))[: _MOST_DRAWN * drawn]
     for rule in rules.rules[:_MOST_LISTED]:
-        if rule.outcome in drawn:
-            drawn.remove(rule.outcome)
+        if rule.outcome in to_draw:
+            to_draw.remove(rule.outcome)
             caption = (
                 f"The rule for “{rule.outcome}”, seen from above in five windows of time. "
                 "Orange is positivity, a rise or a high level, and blue the opposite. Thicker bars "
                 "weigh more."
             )
             yield Picture.of(caption, viz.plot_rule, rules, rule.outcome)
-        yield _rule_table(rule, folded=len(rules) > _MOST_DRAWN or len(rule.conditions) > 20)
+        long = len(rules) > _MOST_DRAWN or len(rule.conditions) > 20
+        yield _rule_table(rule, folded=long or not drawn)
     if len(rules) > _MOST_LISTED:
         yield Text(f"{len(rules) - _MOST_LISTED} more rules are not listed here.", "aside")
+    if not drawn:
+        return
     caption = (
         f"How far a value counts as meeting a condition, in the rule for “{rules[0].outcome}”."
     )

@@ -3,26 +3,20 @@
 from __future__ import annotations
 
 import os
-import platform
-from collections.abc import Iterator, Sequence
-from importlib.metadata import version
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from sklearn.utils.validation import check_is_fitted
 
-from .. import __version__
 from ..estimators import NeuCube
 from ..evaluation import Comparison, Evaluation, TransferStudy
-from ..evaluation.inputs import described
 from ..files import atomic_write, check_output
 from ..rules import RuleEvidence, RuleSet
-from ..trials import Trials, as_trials, list_names
-from . import findings, gallery, groups
-from .blocks import Block, Table, Text
-
-_LIBRARIES = ("Brian2", "NumPy", "SciPy", "scikit-learn", "MNE", "pandas", "Matplotlib")
+from ..trials import as_trials
+from . import findings, gallery, groups, methods
+from .blocks import Block, Text
 
 
 def write_report(
@@ -41,8 +35,8 @@ def write_report(
 ) -> Path:
     """Write one HTML file that needs no other file, no network and no script.
 
-    It holds the result, then controls, differences, rules, figures, parameters and versions, from
-    whichever parts are given. All labels and notes are shown as text.
+    It holds the result, then controls, differences, rules, figures, methods, parameters and
+    versions, from whichever parts are given. All labels and notes are shown as text.
 
     Parameters
     ----------
@@ -86,7 +80,7 @@ def write_report(
     if rules is not None:
         if evidence is None and rules.measure is not None:
             on_rules.append(Text("These rules were not tested on held-out trials.", "warning"))
-        on_rules += findings.listed_rules(rules)
+        on_rules += findings.listed_rules(rules, drawn=evidence is None or evidence.supported)
     if model is not None:
         # Among people, a picture of differences would pass for a finding, which needs a test.
         several = (
@@ -99,8 +93,9 @@ def write_report(
         "Differences": [] if comparison is None else list(groups.differences(comparison)),
         "Rules": on_rules,
         "Figures": figures,
-        "Parameters": list(_parameters(model, trials, evaluation, study)),
-        "Versions": [Text(_versions())],
+        "Methods": [] if evaluation is None else list(methods.methods(evaluation)),
+        "Parameters": list(methods.parameters(model, trials, evaluation, study)),
+        "Versions": [Text(methods.versions())],
     }
 
     environment = Environment(
@@ -114,42 +109,3 @@ def write_report(
     with atomic_write(path, overwrite) as temporary:
         temporary.write_text(page, encoding="utf-8", errors="backslashreplace")
     return path
-
-
-def _parameters(
-    model: NeuCube | None,
-    trials: Trials | None,
-    evaluation: Evaluation | None,
-    study: TransferStudy | None,
-) -> Iterator[Block]:
-    facts = {}
-    if trials is not None:
-        facts["data"] = trials.summary()
-    if model is not None:
-        window, layout = model.window_, model.cube_.layout_
-        facts |= {
-            "window": f"{window.tmin:g} to {window.tmax:g} s at {window.sfreq:g} Hz",
-            "channels": list_names(window.ch_names, 300),
-            "cube": f"{type(model.cube_).__name__}, {len(layout.site_of_neuron):,} neurons",
-        }
-    if facts:
-        yield Table.of_pairs("Overview", facts)
-    own = None if model is None else described(model)
-    if evaluation is not None and model is evaluation.fitted:
-        own = None
-    if own is not None:
-        yield Table.of_pairs(f"All parameters of the {type(model).__name__}", own, folded=True)
-    if evaluation is not None and evaluation.parameters != own:
-        caption = f"All parameters of the {evaluation.model} as it was evaluated"
-        yield Table.of_pairs(caption, evaluation.parameters, folded=True)
-    if study is not None:
-        yield Table.of("The parameters of each scheme and repeat", study.parameters, True, ".4g")
-        scheme, models = next(iter(study.snapshots.items()))
-        everything = described(models[len(study.tasks)])
-        yield Table.of_pairs(f"All parameters of {scheme} in the first repeat", everything, True)
-
-
-def _versions() -> str:
-    libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
-    system = f"{platform.system()} {platform.machine()}"
-    return f"brainsnn {__version__}, Python {platform.python_version()}, {libraries}, on {system}."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..statistics import association_p, least_p, mean_interval, roc_area, share_interval
 from .design import PEOPLE, RUNS, TRIALS, Design
-from .splits import Plan
+from .splits import Plan, blocks
 from .timeline import members, numbered
 
 EVERYONE = "all"
@@ -125,10 +125,15 @@ class Scorer:
             self._fold[fold.test] = number
         self._person = numbered(design.people)
         self._label = np.unique(design.y, return_inverse=True)[1]
+        # Folds of each class's own blocks begin at other times for each class, so within a fold
+        # drift would tell the class. Trials are therefore shuffled only with those of their time.
+        period = np.zeros(len(design.y), int)
+        for own in design.by_person.values() if plan.split == "stratified" else ():
+            period[own] = blocks(np.zeros(len(own)), len(np.unique(self._fold[own])))
         self._strata = {
             PEOPLE: np.zeros(len(design.y), int),
             RUNS: self._person,
-            TRIALS: numbered(design.recordings, self._fold),
+            TRIALS: numbered(design.recordings, self._fold, period),
         }.get(design.unit, design.recordings)
         self.metric = (BALANCED if self._unequal() else ACCURACY) if design.classify else R2
 
@@ -162,7 +167,9 @@ class Scorer:
 
         for own in people if len(people) > 1 else ():
             part, person = predictions.iloc[own], str(self.design.people[trial[own[0]]])
-            add(person, self.score(part), self.gain(other[own], part))
+            scores = self.score(part)
+            scores = scores if scores.testable() else replace(scores, p=np.nan)
+            add(person, scores, self.gain(other[own], part))
         add(EVERYONE, overall, self.gain(other, predictions))
         return pd.DataFrame(rows)
 
@@ -259,12 +266,15 @@ class Scorer:
             low, high = self._mean_interval(trial, values, weights)
             return low, min(high, 1.0)
         unit = np.unique(self.design.units[trial], return_inverse=True)[1]
-        score, n_effective = _mean(values, weights), 1 / np.sum(np.bincount(unit, weights) ** 2)
+        score, n_effective = (
+            _mean(values, weights),
+            1 / float(np.sum(np.bincount(unit, weights) ** 2)),
+        )
         if unit.max() + 1 >= _ENOUGH_UNITS:
             # A unit of many trials is seldom all right or all wrong, and so is worth a few trials.
             spread = np.ptp(mean_interval(values, weights, unit)) / 2 / 1.96
             worth = score * (1 - score) / spread**2 if spread > 1e-9 else 0
-            most = min(_MOST_WORTH * n_effective, 1 / np.sum(weights**2))
+            most = min(_MOST_WORTH * n_effective, 1 / float(np.sum(weights**2)))
             n_effective = max(n_effective, min(worth, most))
         over_units = share_interval(score, n_effective / self.inflation(trial))
         low, high = _widest([over_units, *self._over_people(trial, values, weights)])

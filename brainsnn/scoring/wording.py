@@ -6,6 +6,7 @@ import textwrap
 
 import numpy as np
 
+from ..statistics import N_PERMUTATIONS
 from .decisions import Decisions
 from .design import PEOPLE, TRIALS
 from .scorer import LEVEL, R2, Scores
@@ -91,6 +92,26 @@ def decisions_text(decisions: Decisions) -> str:
         sentences.append(
             f"For {label}, sensitivity is {sensitivity}, specificity {specificity} and the area "
             f"under the ROC curve {area}."
+        )
+    return " ".join(sentences)
+
+
+def method_text(plan: Plan, scores: Scores) -> str:
+    """How a score, its interval and its p value were got, as a paper would state it."""
+    sentences = [
+        f"The measure is {scores.metric}, in which each person has an equal say. The whole model "
+        "was fitted afresh in each fold.",
+        f"Intervals and tests count {scores.n_units} independent {scores.unit}.",
+    ]
+    if scores.testable():
+        sentences.append(
+            f"The p value comes from {N_PERMUTATIONS:,} permutations of their targets, and is not "
+            "corrected for the number of controls."
+        )
+    if plan.split != "time" and len(plan.folds) > 1:
+        sentences.append(
+            "Folds train on each other's test data, so that a chance likeness counts twice. "
+            "Intervals and tests allow for that by doubling the variance."
         )
     return " ".join(sentences)
 

@@ -12,7 +12,7 @@ import pytest
 import brainsnn
 from brainsnn.cli import main
 from brainsnn.cli.console import Console
-from brainsnn.datasets import simulate_eeg
+from brainsnn.datasets import Source, simulate_eeg
 
 CUES = ["--events", "T1=left", "T2=right", "--tmin", "0", "--tmax", "3"]
 COMMAND = [sys.executable, "-m", "brainsnn"]
@@ -69,7 +69,7 @@ def test_predictions_are_those_of_the_python_calls(run, model, runs):
     result = run("predict", model, runs[2], "--json", "-o", "out.csv")
     assert column(result, "p(left)") == pytest.approx(clf.predict_proba(new, "S001")[:, 0])
     assert result["score"]["accuracy"] == clf.score(new, subjects="S001")
-    assert result["notes"] == ["15 events were skipped: T0 (15). To predict them, give --events."]
+    assert result["notes"] == ["15 events were skipped: T0 (15). --events chooses them."]
     assert pd.read_csv("out.csv")["predicted"].tolist() == column(result, "predicted")
 
 
@@ -177,6 +177,40 @@ def test_evaluate_and_transfer(run, simulated):
     assert set(pd.read_csv("scores.csv")["condition"]) == {"model", "no cube"}
     flags = ["--across", "person", "--schemes", "ImSNN", "--repeats", 1, "--no-search"]
     assert run("transfer", *files, *flags, "--order", "sub-02", "sub-01")["tasks"][0] == "sub-02"
+
+
+def test_a_group_study_from_files_to_a_report_and_to_new_people(run, tmp_path):
+    (tmp_path / "study").mkdir()
+    groups = {f"p{n}": "patient" if n % 2 else "control" for n in range(12)}
+    for seed, (person, group) in enumerate(groups.items()):
+        rhythm = [Source("Pz", 0.5, 1, frequency=20)] * (group == "patient")
+        eeg = simulate_eeg(8, ["C3", "C4", "Pz"], sources={0: rhythm}, snr=4, random_state=seed)
+        for folder, part in (("study", eeg.X[:4]), (".", eeg.X[4:])):
+            np.savez(tmp_path / folder / person, X=part, ch_names=eeg.ch_names, sfreq=128)
+    people = pd.DataFrame({"participant_id": list(groups), "group": list(groups.values())})
+    people.to_csv(tmp_path / "participants.tsv", sep="\t", index=False)
+    labels = ["--subjects", "files", "--labels", "group", "--participants", "participants.tsv"]
+    flags = ["--n-folds", 2, "--no-controls", "--jobs", 1, "--report", "study.html", "--json"]
+    result = run("evaluate", "study", *labels, *flags)
+    assert (result["decisions"]["positive"], len(result["decisions"]["people"])) == ("patient", 12)
+    assert result["comparison"]["n_people"] == {"control": 6, "patient": 6}
+    assert "ROC curve over held-out people" in (tmp_path / "study.html").read_text("utf-8")
+
+    run("train", *(f"study/p{n}.npz" for n in range(8)), *labels)
+    later = run("predict", "model.brainsnn", *(f"p{n}.npz" for n in range(12)), *labels, "--json")
+    assert (later["score"]["n_trials"], later["score"]["unit"]) == (16, "people")
+    assert "32 trials are not scored" in " ".join(later["notes"])
+
+
+def test_unequal_classes_are_scored_by_name_and_copies_once(run, simulated):
+    run("train", simulated("a.npz"))
+    eeg = brainsnn.read_trials(simulated("b.npz", 1))
+    rare = eeg[(eeg.y == "left") | (np.cumsum(eeg.y == "right") <= 3)]
+    for name in ("c.npz", "copy.npz"):
+        simulated(name, X=rare.X, y=rare.y, runs=rare.runs)
+    text = " ".join(run("predict", "model.brainsnn", "c.npz", "copy.npz").split())
+    assert "Held-out balanced accuracy is 1.00" in text
+    assert "on 15 trials that the model did not learn; chance is 0.50" in text
 
 
 @pytest.mark.parametrize("command", ["demo", "evaluate", "transfer", "rules"])

@@ -60,7 +60,7 @@ def result():
 
 
 def test_all_controls_run_on_the_same_folds(result):
-    assert result.overall.index.tolist() == ["model", *controls.CONTROLS[:-1]]
+    assert result.overall.index.tolist() == ["model", *controls.CONTROLS[:-3]]
     folds = result.predictions.groupby("condition")[["fold", "trial"]].agg(tuple)
     assert len(folds.drop_duplicates()) == 1
     assert (result.split, result.skipped, result.confounds) == ("run", {}, [])

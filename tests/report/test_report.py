@@ -66,7 +66,9 @@ def test_a_full_report_is_ordered_escaped_and_self_contained(report, model, tria
         **{"model": model, "trials": trials, "evaluation": evaluation},
         **{"rules": rules, "evidence": rules.evaluate(trials)},
     )
-    assert " ".join(page.sections) == "top result controls rules figures parameters versions"
+    assert (
+        " ".join(page.sections) == "top result controls rules figures methods parameters versions"
+    )
     assert not page.tags & {"b", "i", "u", "script", "link"}
     assert all(link.startswith(("#", "data:image/svg+xml")) for link in page.links)
     assert "<i>title</i>" in page.sections["top"] and "<u>a & b</u>" in page.sections["top"]

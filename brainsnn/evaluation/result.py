@@ -112,7 +112,7 @@ class Evaluation:
         """What the evaluation shows, the result first."""
         people = self.scores.loc[self.scores["condition"] == MODEL, "score"].iloc[:-1]
         spread = (people.min(), people.max()) if len(people) and self.unit != PEOPLE else None
-        facts = {"scores": self.results[MODEL], "n_people": len(people), "range": spread}
+        facts = {"scores": self.results[MODEL], "range": spread}
         found = [Finding(SCORE, facts=facts)]
         if self.decisions is not None:
             found.append(Finding(DECISIONS, facts={"decisions": self.decisions}))

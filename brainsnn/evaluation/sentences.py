@@ -52,8 +52,8 @@ def sentence(finding: Finding, metric: str) -> str:
 
 def _score(_: str, facts: dict[str, Any]) -> str:
     scores, trials = facts["scores"], "held-out trials"
-    if facts["n_people"] > 1:
-        trials += f" of {facts['n_people']} people"
+    if scores.n_people > 1:
+        trials += f" of {scores.n_people} people"
     if facts["range"]:
         trials += ", from {:.2f} to {:.2f}".format(*facts["range"])
     return f"{wording.capitalised(wording.score_text(scores, trials))}. {wording.verdict(scores)}"

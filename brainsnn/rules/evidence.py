@@ -120,7 +120,10 @@ class RuleEvidence:
             return (
                 f"Weak evidence that the rules beat chance: test them on more {self.scores.unit}."
             )
-        if not self.scores.testable(ALPHA):
+        if not (
+            self.scores.testable(ALPHA)
+            or (self.scores.testable() and self.p_value > wording.SUGGESTIVE)
+        ):
             return f"The rules are untested. {wording.too_few(self.scores)}"
         return "No evidence that the rules beat chance, so read nothing into them."
 

@@ -62,7 +62,7 @@ class Scores:
     least_p : float
         The lowest p that so many units allow.
     unit : {"trials", "stretches of time", "runs", "people"}
-    n_trials, n_units : int
+    n_trials, n_units, n_people : int
     measures : dict
         ``accuracy``, ``balanced_accuracy`` and ``auc``, or ``r2``, ``mae`` and ``rmse``.
     """
@@ -77,6 +77,7 @@ class Scores:
     unit: str
     n_trials: int
     n_units: int
+    n_people: int
     measures: dict[str, float]
 
     def testable(self, level: float = LEVEL) -> bool:
@@ -205,6 +206,7 @@ class Scorer:
             design.unit,
             len(trial),
             len(np.unique(design.units[trial])),
+            len(np.unique(self._person[trial])),
             measures,
         )
 

@@ -12,6 +12,7 @@ from .design import PEOPLE, TRIALS
 from .scorer import LEVEL, R2, Scores
 from .splits import Plan
 
+SUGGESTIVE = 0.1  # a p below this may fall short only for lack of data
 _MOST_LISTED = 4  # classes
 _ADAPTED_ON = {
     "first-run": "Their first run, or the first third of an only run, was given for adapting, "
@@ -63,20 +64,28 @@ def verdict(scores: Scores) -> str:
         return f"That is above chance ({test})."
     if scores.p < LEVEL:
         return f"There is nothing above chance, though predictions follow the target ({test})."
+    if scores.p < SUGGESTIVE or scores.low > scores.chance:
+        return f"That may be chance ({test}): there are too few {_scarce(scores)} to tell."
     return f"There is nothing above chance ({test})."
+
+
+def _scarce(scores: Scores) -> str:
+    """What there should be more of, with its number."""
+    if scores.n_people > 1 or scores.unit == PEOPLE:
+        return f"people ({scores.n_people})"
+    return f"{'independent ' * (scores.unit != TRIALS)}{scores.unit} ({scores.n_units})"
 
 
 def too_few(scores: Scores) -> str:
     """Why a score cannot be tested."""
-    unit = scores.unit if scores.unit in (PEOPLE, TRIALS) else f"independent {scores.unit}"
     if scores.n_units > 1 and np.isnan(scores.p):
         return (
-            f"There are too few {unit} to test it against chance: the model learned from the same "
-            f"{scores.unit}, so drift alone can give this score."
+            f"There are too few independent {scores.unit} to test it against chance: the model "
+            "learned from the same ones, so drift alone can give this score."
         )
     if scores.least_p == 1 and scores.n_units > 2:
-        return "The trials are of one class, so it cannot be tested against chance."
-    return f"There are too few {unit} ({scores.n_units}) to test it against chance."
+        return "No two classes were recorded together, so it cannot be tested against chance."
+    return f"There are too few {_scarce(scores)} to test it against chance."
 
 
 def decisions_text(decisions: Decisions) -> str:

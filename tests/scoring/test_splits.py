@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import mne
 import numpy as np
 import pytest
 import sklearn
@@ -10,6 +11,7 @@ from brainsnn import Trials
 from brainsnn.evaluation import TimeGapSplit
 from brainsnn.scoring import Design, plan_folds
 from brainsnn.scoring.wording import plan_text
+from brainsnn.trials import as_trials
 
 
 def noise(n, **about):
@@ -162,3 +164,17 @@ def test_copies_are_in_no_fold():
     folds = plan(trials).folds
     assert [fold.test.tolist() for fold in folds] == [list(range(10)), list(range(10, 20))]
     assert max(fold.train.max() for fold in folds) == 19
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+def test_overlapping_epochs_stay_apart_once_resampled_or_filtered(as_array):
+    signal = np.random.default_rng(0).normal(size=(3, 12000))
+    with mne.use_log_level("error"):
+        raw = mne.io.RawArray(signal, mne.create_info(["C3", "Cz", "C4"], 200, "eeg"))
+        cut = mne.make_fixed_length_epochs(raw, 2, overlap=1.5, preload=True)
+        versions = (cut, cut.copy().resample(128), cut.copy().filter(1, 40))
+    start = cut.events[:, 0]
+    for epochs in versions:
+        trials = as_trials(epochs.get_data() if as_array else epochs)
+        for fold in plan(replace(trials, y=np.arange(len(cut)) // 6 % 2)).folds:
+            assert np.abs(start[fold.test, None] - start[fold.train]).min() >= 400

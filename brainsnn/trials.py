@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -165,7 +166,8 @@ class Trials:
 
 def event_name(value: object) -> str:
     """An event or label as text, in which 1, 1.0 and " 1" are the same."""
-    return re.sub(r"^(-?)0*(\d+)([.,]0*)?$", r"\1\2", " ".join(str(value).split()))
+    text = unicodedata.normalize("NFC", " ".join(str(value).split()))
+    return re.sub(r"^(-?)0*(\d+)([.,]0*)?$", r"\1\2", text)
 
 
 def as_labels(names: Sequence[str]) -> np.ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ import pandas as pd
 
 from ..space.electrodes import given_positions
 from ..space.frames import talairach_to_mni
+from ..space.names import find_channels
 from ..spelling import option
 from ..trials import list_names
 from .sources import Span
@@ -109,16 +111,25 @@ class Sidecars:
             return "average"
         return None if stated == "n/a" else stated
 
-    def unusable_channels(self) -> dict[str, str]:
-        """The channels that channels.tsv calls bad, or not EEG."""
-        path = self.table("channels")
+    def unusable_channels(self, names: Sequence[str]) -> dict[str, str]:
+        """Those of ``names`` that channels.tsv calls bad, or not EEG."""
+        if (path := self.table("channels")) is None:
+            return {}
+        rows = read_named(path, ["name"]).to_dict("records")
+        found = find_channels([row["name"] for row in rows], names)
+        unlisted = [name for index, name in enumerate(names) if index not in found]
         dropped = {}
-        for row in read_named(path, ["name"]).to_dict("records") if path else []:
-            kind = row.get("type", "eeg").lower()
-            if kind not in ("eeg", "n/a", ""):
-                dropped[row["name"]] = f"not EEG ({kind})"
-            elif row.get("status", "").lower() == "bad":
-                dropped[row["name"]] = "marked bad"
+        for row, index in zip(rows, found, strict=True):
+            kind, is_bad = row.get("type", "eeg").lower(), row.get("status", "").lower() == "bad"
+            if index is None and is_bad and unlisted:
+                raise ValueError(
+                    f"{path.name} marks {row['name']!r} as bad, but the recording has no such "
+                    f"channel. The table does not list {list_names(unlisted)}."
+                )
+            if index is not None and kind not in ("eeg", "n/a", ""):
+                dropped[names[index]] = f"not EEG ({kind})"
+            elif index is not None and is_bad:
+                dropped[names[index]] = "marked bad"
         return dropped
 
     def montage(self) -> Any:
@@ -149,8 +160,7 @@ def _montage(path: Path, system: dict[str, Any]) -> Any:
     table = read_named(path, ["name"])
     if not set("xyz") <= set(table):
         raise ValueError(f"{path.name} needs x, y and z, but has {list_names(list(table))}.")
-    axes = [pd.to_numeric(table[axis].str.replace(",", "."), errors="coerce") for axis in "xyz"]
-    points = np.column_stack(axes).astype(float)
+    points = np.column_stack([_numbers(table[axis], path.name, "number") for axis in "xyz"])
     known = np.isfinite(points).all(axis=1) & points.any(axis=1)
     if not known.any():
         return None
@@ -223,12 +233,13 @@ def _onsets(column: pd.Series, name: str, span: Span) -> np.ndarray:
     return (dates - origin).dt.total_seconds().to_numpy() - span.first_sample / span.sfreq
 
 
-def _numbers(column: pd.Series, name: str) -> np.ndarray:
+def _numbers(
+    column: pd.Series, name: str, what: str = "time from the start of the recording"
+) -> np.ndarray:
     values = pd.to_numeric(column.str.replace(",", "."), errors="coerce").to_numpy(float)
     wrong = ~(np.abs(values) < 1e9) & ~column.str.lower().isin([*_MISSING, "nan", "na"]).to_numpy()
     if wrong.any():
         raise ValueError(
-            f"{name} has {column[wrong].iloc[0]!r} in the column {column.name}, which is no time "
-            "from the start of the recording."
+            f"{name} has {column[wrong].iloc[0]!r} in the column {column.name}, which is no {what}."
         )
     return values

@@ -38,12 +38,13 @@ def read_delimited(path: Path, request: Request) -> Continuous:
     dropped = {
         name: kinds.not_signal(name) or "not EEG (state of the device)"
         for name in names
-        if not re.fullmatch(export.signal, name)
+        if not re.fullmatch(export.signal, name, re.IGNORECASE)
     }
     if column is not None:
         dropped[names[column]] = "markers"
     table = replace(table, header=names)
-    sampled = _sampled_rows(table, names, dropped)
+    empty, lost = _rows_without_signal(table, names, dropped)
+    sampled = ~(empty | lost)
     samples = table if sampled.all() else table.rows(sampled)
     stamps = _stamps(samples, names) if export.dated else None
     sfreq = sampling_rate(stamps, request, export.sfreq, export.usual_rates)
@@ -56,8 +57,9 @@ def read_delimited(path: Path, request: Request) -> Continuous:
         cell = np.nan if column is None else table.columns[column][row]
         if not pd.isna(cell) and event_name(cell) != "0":
             events.append(Event((row - number) / sfreq, 0.0, event_name(cell)))
-        elif stamps is None and not export.usual_rates and not export.sfreq:
+        elif stamps is None:
             gaps.append(row - number)  # nothing shows that it was no sample
+    gaps += sampled.cumsum()[lost].tolist()
     if pattern := export.asides:
         events = [e._replace(role=Role.ASIDE) if re.match(pattern, e.name) else e for e in events]
     if export.validity:
@@ -75,17 +77,21 @@ def read_delimited(path: Path, request: Request) -> Continuous:
     )
 
 
-def _sampled_rows(table: Table, names: list[str], dropped: dict[str, str]) -> np.ndarray:
-    """Which rows hold a sample. The others hold only a marker, or another sensor's reading."""
+def _rows_without_signal(
+    table: Table, names: list[str], dropped: dict[str, str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that hold only a marker or another sensor's reading, and those of lost samples."""
     signals = [i for i, name in enumerate(names) if not (name in dropped or kinds.not_signal(name))]
     sites = standard_sites(names)
     signals = [index for index in signals if sites[index]] or signals
     empty = np.full(len(table.lines), bool(signals))
-    for index in signals:
-        empty &= pd.isna(table.columns[index])
-    if empty.all():
+    lost = empty.copy()
+    for column in (table.columns[index] for index in signals):
+        empty &= pd.isna(column)
+        lost &= column.dtype.kind == "O" and pd.Series(column).isin(["NaN", "nan"]).to_numpy()
+    if (empty | lost).all():
         raise ValueError(f"Its columns {list_names([names[i] for i in signals])} are empty.")
-    return ~empty
+    return empty, lost
 
 
 def _marker_column(table: Table, names: list[str], request: Request, export: Export) -> int | None:

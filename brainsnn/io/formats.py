@@ -76,7 +76,7 @@ def open_source(item: Any, request: Request, event_file: Any = None) -> Source:
 def _open(item: Any, request: Request, sidecars: Sidecars | None) -> Source:
     if isinstance(item, Trials):
         return replace(item)
-    if not isinstance(item, Path):
+    if sidecars is None:
         return _from_mne(item, request)
     suffix = item.suffix.lower()
     for endings, message in _NOT_READ.items():
@@ -91,18 +91,14 @@ def _open(item: Any, request: Request, sidecars: Sidecars | None) -> Source:
             "It holds only annotations. Give its recording in its place, and this file as "
             f"{option('event_file')}."
         )
-    unusable = sidecars.unusable_channels() if sidecars else {}
-    readers = dict.fromkeys(TEXT, read_delimited) | {".xdf": read_xdf, ".xdfz": read_xdf}
+    readers = dict.fromkeys(TEXT, read_delimited) | dict.fromkeys((".xdf", ".xdfz"), read_xdf)
     if reader := read_matlab if suffix == ".mat" else readers.get(suffix):
         source = reader(item, request)
-    else:
-        from .recordings import read_recording
+        source.dropped |= sidecars.unusable_channels(source.ch_names or [])
+        return source
+    from .recordings import read_recording
 
-        source = read_recording(
-            item, request, [n for n, w in unusable.items() if w == "marked bad"]
-        )
-    source.dropped |= {name: unusable[name] for name in source.ch_names or [] if name in unusable}
-    return source
+    return read_recording(item, request, sidecars)
 
 
 def _from_mne(item: Any, request: Request) -> Source:

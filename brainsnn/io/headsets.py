@@ -21,6 +21,7 @@ _UNICORN_COLUMNS = [
     *(f"{sensor} {axis}" for sensor in ("Accelerometer", "Gyroscope") for axis in "XYZ"),
     *("Battery Level", "Counter", "Validation Indicator"),
 ]
+_EXG = r"EXG[ _]?Channel[ _]?\d+"
 _MUSE = ("TP9", "AF7", "AF8", "TP10")
 # BrainFlow's boards by their number of columns: how many are EEG, and the usual rates.
 _BRAINFLOW: dict[int, tuple[int, tuple[float, ...]]] = {
@@ -84,6 +85,10 @@ def recognise(table: Table) -> Export:
     return Export(table.header, sfreq=sfreq)
 
 
+def _named(names: Sequence[str] | None, pattern: str) -> list[str]:
+    return [name for name in names or [] if re.fullmatch(pattern, name, re.IGNORECASE)]
+
+
 def _numbered(n_channels: int) -> list[str]:
     return [f"EXG Channel {number}" for number in range(n_channels)]
 
@@ -98,15 +103,18 @@ def _openbci(table: Table, sfreq: float | None) -> Export | None:
         n_channels = int(stated[1]) if stated else max(fitting, default=width - 1)
         names = ["Sample Index", *_numbered(n_channels)][:width]
         names += ["Timestamp" if i in texts else f"Other {i}" for i in range(len(names), width)]
-    if "EXG Channel 0" not in names:
+    if not _named(names, _EXG):
         return None
-    if names[-3:-1] == ["Timestamp", "Other"]:  # version 5 does not name its markers
+    if [name.lower() for name in names[-3:-1]] == [
+        "timestamp",
+        "other",
+    ]:  # version 5 does not name its markers
         names[-2] = "Marker Channel"
-    return Export(names, r"EXG Channel \d+", sfreq, _BRAINFLOW[24][1], wired_freely=True)
+    return Export(names, _EXG, sfreq, _BRAINFLOW[24][1], wired_freely=True)
 
 
 def _emotiv(table: Table, sfreq: float | None) -> Export | None:
-    if table.header and any(name in table.header for name in ("EEG.Counter", "EEG.AF3")):
+    if _named(table.header, r"EEG\.(Counter|AF3)"):
         return Export(table.header, r"EEG\..*", sfreq, (128, 256))
     labels = re.search(r"labels:([^,;\t\n\"]+)", table.preamble)
     if table.header or not labels:
@@ -119,11 +127,10 @@ def _emotiv(table: Table, sfreq: float | None) -> Export | None:
 
 
 def _mind_monitor(table: Table, sfreq: float | None) -> Export | None:
-    names = table.header or []
-    if "RAW_TP9" not in names:
+    if not _named(names := table.header, "RAW[ _]TP9"):
         return None
-    marker = "Elements" if "Elements" in names else None
-    return Export(names, "(RAW|AUX)_.*", sfreq, (256, 220, 500), marker, asides="/muse/.*")
+    marker = next(iter(_named(names, "Elements")), None)
+    return Export(names, "(RAW|AUX)[ _].*", sfreq, (256, 220, 500), marker, asides="/muse/.*")
 
 
 def _unicorn(table: Table, sfreq: float | None) -> Export | None:
@@ -132,9 +139,9 @@ def _unicorn(table: Table, sfreq: float | None) -> Export | None:
         counts = len(columns[15]) > 1 and np.median(np.diff(columns[15])) == 1
         rest = ["DeltaTime", "Trigger"][19 - len(columns) :]
         names = _UNICORN_COLUMNS + rest if counts and np.isin(columns[16], (0, 1)).all() else None
-    validity = [name for name in names or [] if name.lower().startswith("validation")]
-    numbered = [name for name in names or [] if re.fullmatch(r"EEG ?\d+", name)]
-    if not validity or not (len(numbered) == 8 or {"PO7", "PO8"} <= set(names or [])):
+    validity = _named(names, "Validation.*")
+    numbered = sorted(_named(names, "EEG[ _]?[1-8]"), key=lambda name: name[-1])
+    if not validity or not (len(numbered) == 8 or len(_named(names, "PO[78]")) == 2):
         return None
     fixed = dict(zip(numbered, _UNICORN, strict=False))
     return Export(names, sfreq=sfreq or 250.0, validity=validity[0], fixed_names=fixed)
@@ -143,7 +150,7 @@ def _unicorn(table: Table, sfreq: float | None) -> Export | None:
 def _brainflow(table: Table, sfreq: float | None) -> Export | None:
     """BrainFlow writes no header, and ends each row with the Unix time and a marker."""
     columns = table.columns
-    if table.header or len(columns) < 4 or any(column.dtype.kind == "O" for column in columns):
+    if table.header or len(columns) < 4 or columns[-2].dtype.kind == "O":
         return None
     if not 1e9 < columns[-2].min() < 1e10:
         return None
@@ -160,13 +167,13 @@ def _brainflow(table: Table, sfreq: float | None) -> Export | None:
     n_channels, rates = _BRAINFLOW.get(len(columns), (n_between, ()))
     rate = (len(columns[-2]) - 1) / (np.ptp(columns[-2]) or 1)
     is_muse = len(columns) in (7, 8, 11) and (rate > 253 or _counts_packets(columns[0]))
-    if is_muse or (len(columns) == 12 and not any(map(np.ptp, columns[5:9]))):
+    if is_muse or (len(columns) == 12 and all((own == own[0]).all() for own in columns[5:9])):
         n_channels = 4
     signal = _numbered(n_channels)
     others = [f"Other {i + 1}" for i in range(n_channels, n_between)]
     return Export(
         ["Sample Index", *signal, *others, *ends],
-        r"EXG Channel \d+",
+        _EXG,
         usual_rates=(256,) if is_muse else rates,
         fixed_names=dict(zip(signal, _MUSE, strict=True)) if is_muse else {},
         wired_freely=not is_muse,
@@ -175,4 +182,4 @@ def _brainflow(table: Table, sfreq: float | None) -> Export | None:
 
 def _counts_packets(counter: np.ndarray) -> bool:
     """A Muse sends twelve samples under one number."""
-    return bool(0.9 < np.mean(np.diff(counter) == 0) < 0.93)
+    return bool(0.9 < np.mean(counter[1:] == counter[:-1]) < 0.93)

@@ -78,15 +78,20 @@ def _column(table: pd.DataFrame, column: str | None, name: str) -> dict[str, Lab
         if person and labels.setdefault(person, event_name(label)) != event_name(label):
             raise ValueError(f"{name} gives {person} two labels, {labels[person]} and {label}.")
     known = {person: label for person, label in labels.items() if label.lower() not in _MISSING}
-    values = _typed(list(known.values())).tolist()
+    values = _typed(list(known.values()), name).tolist()
     return dict.fromkeys(labels) | dict(zip(known, values, strict=True))
 
 
-def _typed(labels: list[str]) -> np.ndarray:
+def _typed(labels: list[str], name: str) -> np.ndarray:
     """Whole numbers, measurements such as an age, or text."""
     values = as_labels(labels)
     numbers = pd.to_numeric(pd.Series(labels, dtype=str).str.replace(",", "."), errors="coerce")
-    return values if values.dtype.kind == "i" or numbers.isna().any() else numbers.to_numpy(float)
+    if not (finite := np.isfinite(numbers.to_numpy(float))).all() and finite.mean() > 0.5:
+        raise ValueError(
+            f"{name} mixes numbers with text, such as {labels[finite.argmin()]!r}. Use one kind, "
+            "and n/a for what is missing."
+        )
+    return numbers.to_numpy(float) if values.dtype.kind != "i" and finite.all() else values
 
 
 def _key(person: object) -> str:

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ import numpy as np
 from ..space import match_channels
 from ..trials import Trials, event_name, list_names, montage_of, reference_of, unusable_channels
 from . import edf, eeglab, kinds
+from .bids import Sidecars
 from .completeness import check_complete, check_start, cut_short
 from .extras import require
 from .limits import check_size
@@ -92,23 +94,24 @@ def _open(path: Path) -> Any:
         raise
 
 
-def read_recording(path: Path, request: Request, bad: list[str]) -> Source:
-    """Open a continuous or epoched file of any format that MNE knows.
-
-    ``bad`` are further channels to mark bad, so that no projector mixes them into the others.
-    """
+def read_recording(path: Path, request: Request, sidecars: Sidecars) -> Source:
+    """Open a continuous or epoched file of any format that MNE knows."""
     check_start(path)
     _require_reader(path)
     with through_mne() as caught:
         opened = _open(path)
-    marked = {*opened.info["bads"], *bad}
-    opened.info["bads"] = [name for name in opened.ch_names if name in marked]
+    # Bad channels are marked first, so that no projector mixes them into the others.
+    listed = sidecars.unusable_channels(opened.ch_names)
+    bad = [name for name, why in listed.items() if why == "marked bad"]
+    opened.info["bads"] = list(dict.fromkeys(opened.info["bads"] + bad))
     if isinstance(opened, mne.BaseEpochs):
-        return from_epochs(opened, as_saved=True)
+        trials = from_epochs(opened, as_saved=True)
+        return replace(trials, dropped=trials.dropped | listed)
     check_complete(path, opened)
     if path.suffix.lower() in edf.SUFFIXES:
         opened.annotations.rename(recoded(opened.annotations))
     source = from_raw(opened, request)
+    source.dropped |= listed
     omitted = (_OUTSIDE.search(str(warning.message)) for warning in caught)
     if not request.marker:
         source.timeline.n_outside = sum(int(match[1]) for match in omitted if match)

@@ -130,3 +130,20 @@ def test_the_reference_is_inherited(put):
     put("sub-1/eeg/sub-1_task-x_eeg.json", '{"TaskName": "x"}')
     trials = read_trials(put("task-x_eeg.json", '{"EEGReference": "FCz"}'), tmax=1)
     assert (trials.reference, Derivation.of(trials).electrodes[-1]) == ("FCz", "FCz")
+
+
+def test_a_bad_channel_is_found_in_any_spelling_or_refused(put):
+    put("sub-1_eeg.fif")
+    root = put("sub-1_channels.tsv", "Name,Status\nC3,good\nEEG CZ,Bad\n")
+    assert read_trials(root, tmax=1).dropped == {"Cz": "marked bad"}
+    with pytest.raises(ValueError, match="marks 'E2' as bad"):
+        read_trials(put("sub-1_channels.tsv", "name\tstatus\nE2\tbad\n"), tmax=1)
+
+
+def test_a_cell_that_is_no_number_is_named(put):
+    put("sub-1_eeg.fif")
+    root = put("participants.tsv", "participant_id\tage\nsub-1\t89+\nsub-2\t70\nsub-3\t65\n")
+    with pytest.raises(ValueError, match=r"mixes numbers with text, such as '89\+'"):
+        read_trials(root, tmax=1, labels="age")
+    with pytest.raises(ValueError, match=r"'\(3\)' in the column x"):
+        read_trials(put("sub-1_electrodes.tsv", "name\tx\ty\tz\nC3\t(3)\t1\t2\n"), tmax=1)

@@ -210,3 +210,19 @@ def test_a_session_folder_of_openbci_is_read_once(tmp_path):
     (tmp_path / "OpenBCI-RAW-2020.txt").write_text(openbci())
     (tmp_path / "BrainFlow-RAW_2020_0.csv").write_text(brainflow(24, 8, 250, 120))
     assert len(read_trials(tmp_path, tmax=1)) == len(STARTS)
+
+
+@pytest.mark.parametrize("make", [openbci, mind_monitor, emotiv_pro, unicorn])
+def test_names_in_another_case(read, make):
+    content = make()
+    header = next(
+        line for line in content.splitlines() if "EEG" in line or "_TP9" in line or "Index" in line
+    )
+    np.testing.assert_array_equal(read(content.replace(header, header.upper())).X, read(content).X)
+
+
+def test_rows_of_nan_are_lost_samples(read):
+    signal = np.where(N // 12 == 38, np.nan, EEG[:2])
+    trials = read(text([*signal, MARKS], ["C3", "C4", "marker"]), sfreq=250)
+    assert trials.rejected == {"across a break in the recording": 1}
+    np.testing.assert_array_equal(trials.X[:, 0, 0], EEG[0, np.delete(STARTS, 1)])

@@ -51,7 +51,11 @@ def by_loadtxt(paths, **options):
 
 def cases(folder, minutes, people):
     """Each case's name, our job, and the peer's ways to do it."""
-    for spacing, density in ((TRIAL, "end to end"), (10 * TRIAL, "sparse")):
+    for spacing, density in (
+        (TRIAL, "end to end"),
+        (TRIAL / 4, "overlapping"),
+        (10 * TRIAL, "sparse"),
+    ):
         raw = simulate(60 * minutes, spacing)
         for suffix in (".edf", ".vhdr", "_raw.fif"):
             path = folder / f"{spacing}{suffix}"

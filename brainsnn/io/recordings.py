@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,7 @@ _COMBINED = ("STI101", "STI 014")  # MNE's names for the sum of all trigger line
 _BIOSEMI_CODES, _BIOSEMI_RESUMED = 0xFFFF, 1 << 16
 _GDF_TRIAL, _GDF_REJECTED, _GDF_NEW_SEGMENT = "768", "1023", "32766"
 _ERPLAB_BOUNDARY = "-99"
+_PARTS = 20  # in which a recording is loaded, so that little of it is held beside its trials
 
 
 @contextmanager
@@ -217,20 +219,6 @@ def _continuous(raw: Any, timeline: Timeline, dropped: dict[str, str]) -> Contin
             signal = raw.get_data(indices)
         return signal.copy() if raw.preload and signal.base is not None else signal
 
-    def load_windows(indices: list[int], starts: np.ndarray, length: int) -> np.ndarray:
-        events = np.column_stack([starts + raw.first_samp, 0 * starts, 0 * starts + 1])
-        with through_mne():
-            return mne.Epochs(
-                raw,
-                events,
-                tmin=0,
-                tmax=(length - 1) / raw.info["sfreq"],
-                baseline=None,
-                picks=indices,
-                preload=True,
-                reject_by_annotation=False,
-            ).get_data(copy=False)
-
     # Epochs would project the chosen channels again, among themselves. And MNE brings the
     # channels of an EDF file to one rate by resampling, which must see the whole signal.
     whole = raw.info["projs"] or (not raw.preload and edf.has_mixed_rates(raw.filenames[0]))
@@ -243,10 +231,34 @@ def _continuous(raw: Any, timeline: Timeline, dropped: dict[str, str]) -> Contin
         dropped,
         montage_of(raw.info),
         reference_of(raw.info),
-        None if whole else load_windows,
+        None if whole else partial(_load_windows, raw),
         start=raw.info["meas_date"],
         first_sample=raw.first_samp,
     )
+
+
+def _load_windows(raw: Any, indices: list[int], starts: np.ndarray, length: int) -> np.ndarray:
+    with through_mne():
+        if raw.preload or len(starts) < _PARTS or 3 * len(starts) * length < np.ptp(starts):
+            return mne.Epochs(
+                raw,
+                np.column_stack([starts + raw.first_samp, 0 * starts, 0 * starts + 1]),
+                tmin=0,
+                tmax=(length - 1) / raw.info["sfreq"],
+                baseline=None,
+                picks=indices,
+                preload=True,
+                reject_by_annotation=False,
+            ).get_data(copy=False)
+        # Epochs goes to the file once for each window, which is slow where they lie close.
+        X = np.empty((len(starts), len(indices), length))
+        for numbers in np.array_split(np.arange(len(starts)), _PARTS):
+            first = starts[numbers[0]]
+            part = raw.get_data(indices, first, starts[numbers[-1]] + length)
+            for number, start in zip(numbers, starts[numbers] - first, strict=True):
+                X[number] = part[:, start : start + length]
+            del part
+        return X
 
 
 def from_epochs(epochs: Any, as_saved: bool = False) -> Trials:

@@ -304,3 +304,11 @@ def test_a_projector_sees_all_channels_whichever_are_taken(raw_of):
     np.testing.assert_allclose(whole.X.sum(axis=1), 0, atol=1e-18)
     np.testing.assert_array_equal(part.X, whole.X[:, [2, 0]])
     assert (whole.reference, raw.proj) == ("average", False)
+
+
+def test_many_close_windows_of_a_file_are_those_of_its_signal(raw_of, tmp_path):
+    raw = raw_of().crop(0.37)
+    raw.save(tmp_path / "a_raw.fif", fmt="double", verbose="error")
+    trials = read_trials(tmp_path / "a_raw.fif", tmax=1, stride=0.3, ch_names=["C4", "C3"])
+    windows = np.lib.stride_tricks.sliding_window_view(raw.get_data([2, 0]), 100, axis=1)
+    np.testing.assert_array_equal(trials.X, windows[:, ::30].swapaxes(0, 1))

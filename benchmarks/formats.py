@@ -65,6 +65,8 @@ def cases(folder, minutes, people):
     band = {"l_freq": 1, "h_freq": 40}
     ours = partial(read_trials, path, tmax=TRIAL, **band)
     yield ".fif, filtered", ours, [partial(by_mne, path, True, band)]
+    epochs(simulate(60 * minutes, TRIAL)).save(path := folder / "a-epo.fif")
+    yield "-epo.fif", partial(read_trials, path), [partial(mne.read_epochs, path)]
     raw, root = simulate(40, 2 * TRIAL), folder / "bids"
     for person in range(people):
         name = mne_bids.BIDSPath(f"{person:02}", task="x", root=root, datatype="eeg")

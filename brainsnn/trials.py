@@ -271,7 +271,9 @@ def _from_epochs(parts: Sequence[mne.BaseEpochs], all_channels: bool) -> Trials:
             "To use other channels, pass epochs.get_data() with their names or positions."
         )
     # get_data drops rejected epochs, so the events are read after it.
-    X = np.concatenate([part.get_data(picks, verbose="error") for part in parts])
+    every = len(picks) == len(first.ch_names)
+    blocks = [part.get_data(None if every else picks, verbose="error") for part in parts]
+    X = blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
     y, event_id = _named_events(parts)
     recordings = _recordings(parts)
     sfreq = float(first.info["sfreq"])

@@ -12,7 +12,7 @@ from .events import EventChoice
 from .limits import check_size
 from .preprocessing import Preprocessing
 from .sources import Continuous
-from .timeline import Window, select
+from .timeline import TrialWindow, select
 
 _ROUNDING = 0.01  # samples; files keep times to a microsecond
 
@@ -21,7 +21,7 @@ def cut(
     source: Continuous,
     indices: list[int],
     choice: EventChoice,
-    window: Window,
+    window: TrialWindow,
     preprocessing: Preprocessing,
 ) -> Trials:
     """The trials of these channels that are complete, unbroken and not marked bad."""
@@ -79,10 +79,10 @@ def crop(
     trials: Trials,
     indices: list[int],
     choice: EventChoice,
-    window: Window,
+    window: TrialWindow,
     preprocessing: Preprocessing,
 ) -> Trials:
-    """The chosen trials and channels, each filtered alone and cropped to the window."""
+    """The chosen trials and channels, each filtered alone, perhaps in place, and cropped."""
     y, codes = trials.y, trials.codes
     if y is not None and choice.labels:
         by_code = codes is not None and not choice.wants_any(y.tolist())
@@ -90,13 +90,9 @@ def crop(
         pairs = [] if codes is None else zip(y.tolist(), codes[chosen].tolist(), strict=True)
         trials = replace(trials[chosen], event_id=code_table(pairs))
     names = trials.ch_names and [trials.ch_names[index] for index in indices]
-    trials = replace(
-        trials,
-        X=check_signals(trials.X.take(indices, axis=1), names),
-        y=y,
-        ch_names=names,
-        positions=None,
-    )
+    X = trials.X if indices == list(range(trials.shape[1])) else trials.X.take(indices, axis=1)
+    X = np.ascontiguousarray(check_signals(X, names))
+    trials = replace(trials, X=X, y=y, ch_names=names, positions=None)
     if not preprocessing.active and window.tmin in (None, trials.tmin) and window.tmax is None:
         return trials
     if trials.sfreq is None:
@@ -108,7 +104,7 @@ def crop(
     end = trials.tmin + X.shape[2] / rate
     tmin = trials.tmin if window.tmin is None else window.tmin
     tmax = end if window.tmax is None else window.tmax
-    start, length = Window(tmin, tmax).samples(rate, origin=trials.tmin)
+    start, length = TrialWindow(tmin, tmax).samples(rate, origin=trials.tmin)
     if start < 0 or start + length > X.shape[2]:
         raise ValueError(
             f"Its trials run from {trials.tmin:g} to {end:g} s, which does not cover "

@@ -25,7 +25,7 @@ from .limits import check_positive, check_size
 from .paths import check_one_task, natural, of_entities, subject_in_name
 from .preprocessing import Preprocessing
 from .sources import Continuous, Span
-from .timeline import NoEventsError, Timeline, Window
+from .timeline import NoEventsError, Timeline, TrialWindow
 
 MAX_CHANNELS = 5000
 _SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
@@ -94,7 +94,7 @@ def read_fmri(
         raise ValueError(f"There are {len(tables)} tables of onsets for {len(runs)} images.")
     if len(people) != len(runs):
         raise ValueError(f"There are {len(people)} subjects for {len(runs)} images.")
-    choice, window = EventChoice(events), Window(tmin, tmax, stride)
+    choice, window = EventChoice(events), TrialWindow(tmin, tmax, stride)
     parts, files = [], []
     for number, (image, path) in enumerate(zip(runs, paths, strict=True)):
         if len(image.shape) != 4 or np.prod(image.shape[:3]) > MAX_VOXELS // 8:
@@ -157,7 +157,7 @@ def _repetition_time(image: Any, sidecars: Sidecars | None) -> float:
 
 
 def _timeline(
-    table: Any, sidecars: Sidecars | None, column: str | None, span: Span, window: Window
+    table: Any, sidecars: Sidecars | None, column: str | None, span: Span, window: TrialWindow
 ) -> Timeline:
     if table is None and sidecars:
         table = sidecars.table("events")

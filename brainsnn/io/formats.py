@@ -75,7 +75,7 @@ def open_source(item: Any, request: Request, event_file: Any = None) -> Source:
 
 def _open(item: Any, request: Request, sidecars: Sidecars | None) -> Source:
     if isinstance(item, Trials):
-        return replace(item)
+        return replace(item, X=item.X.copy())
     if sidecars is None:
         return _from_mne(item, request)
     suffix = item.suffix.lower()

@@ -34,7 +34,7 @@ from .paths import (
 )
 from .preprocessing import PAPERS, Preprocessing
 from .sources import Continuous, Request, Source
-from .timeline import NoEventsError, Window
+from .timeline import NoEventsError, TrialWindow
 
 
 def read_trials(
@@ -149,7 +149,7 @@ def read_trials(
     marker = marker if marker is None or marker is False else str(marker)
     reader = _Reader(
         EventChoice(events),
-        Window(options.pop("tmin"), options.pop("tmax"), stride),
+        TrialWindow(options.pop("tmin"), options.pop("tmax"), stride),
         Request(marker, events is not None, sfreq, options["resample"], stream),
         None if ch_names is None else [str(name) for name in ch_names],
         {str(old): str(new) for old, new in (rename or {}).items()},
@@ -228,7 +228,7 @@ class _Reader:
     """The options of one call of `read_trials`, applied to one file at a time."""
 
     choice: EventChoice
-    window: Window
+    window: TrialWindow
     request: Request
     ch_names: list[str] | None
     rename: dict[str, str]

@@ -259,9 +259,9 @@ def _read_plain(name: str, text: str) -> Table | None:
     first, _, rest = text.partition("\n")
     delimiter = next((mark for mark in "\t;," if mark in first), None)
     cells = [cell.strip() for cell in first.split(delimiter)]
-    named = not any(map(is_number, cells))
+    named = not any(map(is_number, cells)) or _is_numbered_header(cells)
     header, body = (_header([cells], len(cells)), rest) if named else (None, text)
-    if '"' in first or not all(cells) or _is_numbered_header(cells) or not body.strip():
+    if '"' in first or not all(cells[named:]) or not body.strip():
         return None
     if delimiter == ";" and "." not in body:
         body = body.replace(",", ".")
@@ -271,7 +271,8 @@ def _read_plain(name: str, text: str) -> Table | None:
         return None
     if values.shape[1] != len(cells) or (named and not header) or not np.isfinite(values).all():
         return None
-    return Table(name, header, list(values.T), np.arange(len(values)) + 1 + named)
+    table = Table(name, header, list(values.T), np.arange(len(values)) + 1 + named)
+    return table if cells[0] else _trim(table, len(cells))
 
 
 def _read_any(name: str, text: str) -> Table:

@@ -85,7 +85,7 @@ class Timeline:
 
 
 @dataclass(frozen=True)
-class Window:
+class TrialWindow:
     """Seconds from an event to the start and end of its trial, and between a long one's trials."""
 
     tmin: float | None
@@ -124,7 +124,7 @@ class Selection:
 
 
 def select(
-    timeline: Timeline, choice: EventChoice, window: Window, sfreq: float, seconds: float
+    timeline: Timeline, choice: EventChoice, window: TrialWindow, sfreq: float, seconds: float
 ) -> Selection:
     """The onsets and labels of the trials that ``choice`` and ``window`` ask of a recording."""
     entries = [_as_asked(event, choice) for event in timeline.events]
@@ -179,7 +179,7 @@ def _as_asked(event: Event, choice: EventChoice) -> Event:
     return event._replace(role=Role.EVENT) if named else event
 
 
-def _remark_long(events: list[Event], window: Window) -> None:
+def _remark_long(events: list[Event], window: TrialWindow) -> None:
     tmax = window.tmax or 0.0
     length = tmax - (window.tmin or 0.0)
     if long := [e for e in events if e.duration > _LONG and e.duration >= tmax + length]:

@@ -19,7 +19,7 @@ from .sources import Continuous, Request
 from .timeline import Event, Timeline
 from .triggers import label_events
 
-Stream = dict[str, Any]
+XdfStream = dict[str, Any]
 
 
 def read_xdf(path: Path, request: Request) -> Continuous:
@@ -68,7 +68,7 @@ def read_xdf(path: Path, request: Request) -> Continuous:
     )
 
 
-def _load(path: Path) -> list[Stream]:
+def _load(path: Path) -> list[XdfStream]:
     pyxdf = require("pyxdf", "formats", "XDF files")
     # pyxdf skips what it cannot read, and tells only its log.
     log, errors = logging.getLogger("pyxdf"), BufferingHandler(10**6)
@@ -92,24 +92,24 @@ def _field(node: Any, key: str) -> str:
     return str((node or {}).get(key, [""])[0] or "").strip()
 
 
-def _rate(stream: Stream) -> float:
+def _rate(stream: XdfStream) -> float:
     return float(_field(stream["info"], "nominal_srate") or 0)
 
 
-def _is_markers(stream: Stream) -> bool:
+def _is_markers(stream: XdfStream) -> bool:
     kind = _field(stream["info"], "type").lower()
     if kind.startswith(("marker", "event", "trigger")) or isinstance(stream["time_series"], list):
         return True
     return not _rate(stream) and kind != "eeg" and stream["time_series"].shape[1] == 1
 
 
-def _listed(streams: list[Stream]) -> str:
+def _listed(streams: list[XdfStream]) -> str:
     return list_names(
         [f"{_field(s['info'], 'name')!r} ({_field(s['info'], 'type')})" for s in streams], 30
     )
 
 
-def _signal(streams: list[Stream], name: str | None) -> Stream:
+def _signal(streams: list[XdfStream], name: str | None) -> XdfStream:
     signals = [stream for stream in streams if not _is_markers(stream)]
     key, wanted = ("type", "eeg") if name is None else ("name", name.casefold())
     found = [stream for stream in signals if _field(stream["info"], key).casefold() == wanted]
@@ -124,7 +124,7 @@ def _signal(streams: list[Stream], name: str | None) -> Stream:
     return found[0]
 
 
-def _channels(stream: Stream) -> list[Any]:
+def _channels(stream: XdfStream) -> list[Any]:
     n_channels = int(_field(stream["info"], "channel_count"))
     try:
         described = list(stream["info"]["desc"][0]["channels"][0]["channel"])
@@ -133,7 +133,7 @@ def _channels(stream: Stream) -> list[Any]:
     return described if len(described) == n_channels else [None] * n_channels
 
 
-def _marks(stream: Stream) -> list[tuple[float, str]]:
+def _marks(stream: XdfStream) -> list[tuple[float, str]]:
     """The time and name of each marker. A number of 0 marks nothing."""
     times, values = stream["time_stamps"], stream["time_series"]
     if isinstance(values, list):

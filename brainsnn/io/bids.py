@@ -28,6 +28,7 @@ ONSET_COLUMNS = ("onset", "onset_(s)", "onset_s", "time", "time_(s)", "start")
 EVENT_COLUMNS = (
     "trial_type",
     "value",
+    "stim_type",
     "description",
     "event_type",
     "event",

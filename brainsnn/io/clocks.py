@@ -121,7 +121,7 @@ def sampling_rate(
     """The rate that the file states, its device has, the user gives, or else the stamps show."""
     if stated:
         if stamps and not stamps.allows(stated, _ARRIVAL_ERROR):
-            raise _contradiction(stamps, f"the {stated:g} Hz that it states")
+            raise _contradiction(stamps, f"the {stated:g} Hz that it states", request)
         return stated
     if stamps and usual:
         nearest = min(usual, key=lambda rate: abs(rate - stamps.rate))
@@ -134,23 +134,26 @@ def sampling_rate(
         if shown is not None:
             return shown
         if stamps and usual and stamps.in_seconds:
-            raise _contradiction(stamps, f"the {usual[0]:g} Hz of its device")
+            raise _contradiction(stamps, f"the {usual[0]:g} Hz of its device", request)
         found = f"{stamps.rate:g} rows per unit of time" if stamps else "no usable time column"
         raise ValueError(f"It has {found}. Give the sampling rate in Hz with {option('sfreq')}.")
     if shown and request.sfreq == request.resample:  # a model's rate, which may be the new one
         return shown
-    error = _CLOCK_ERROR if stamps and stamps.regular else _ARRIVAL_ERROR
+    device_rate = stamps and _nominal(stamps.rate, 0.005) in _USUAL_RATES
+    error = _CLOCK_ERROR if device_rate or (stamps and stamps.regular) else _ARRIVAL_ERROR
     if stamps and not stamps.allows(request.sfreq, error):
-        if shown and stamps.regular:
-            return shown  # a rate of its own, which the caller refuses as that of any file
-        raise _contradiction(stamps, option("sfreq", float(request.sfreq)))
+        raise _contradiction(stamps, option("sfreq", float(request.sfreq)), request)
     return float(request.sfreq)
 
 
-def _contradiction(stamps: Stamps, claim: str) -> ValueError:
+def _contradiction(stamps: Stamps, claim: str, request: Request) -> ValueError:
     unit = "a second" if stamps.in_seconds else "per unit of time"
+    if stamps.in_seconds and stamps.rate < _SLOWEST:
+        fix = "Not every sample was saved. In Mind Monitor, set the recording interval to Constant."
+    else:
+        fix = "If the stamps are wrong, remove their column."
+        if request.sfreq and not request.resample:
+            fix += f" If they are right, convert it with {option('resample', request.sfreq)}."
     return ValueError(
-        f"Its time stamps show {stamps.rate:.4g} rows {unit}, which contradicts {claim}. Either "
-        "the program did not save every sample (in Mind Monitor, set the recording interval to "
-        "'Constant'), or the rate is wrong, or the time column is and should be removed."
+        f"Its time stamps show {stamps.rate:.4g} rows {unit}, which contradicts {claim}. {fix}"
     )

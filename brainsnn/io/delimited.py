@@ -17,8 +17,8 @@ from . import kinds
 from .clocks import Stamps, counter_gaps, sampling_rate
 from .headsets import Export, recognise
 from .sources import Continuous, Request
-from .tables import Table, read_table
-from .timeline import Event, Role, Timeline
+from .tables import TextTable, read_table
+from .timeline import Annotation, Role, Timeline
 from .triggers import label_events
 
 _TIME_OF_DAY = r"(?:(\d+):|(?=\d+:\d+[.,]))(\d+):(\d+(?:[.,]\d+)?)"
@@ -56,7 +56,7 @@ def read_delimited(path: Path, request: Request) -> Continuous:
     for number, row in enumerate(np.flatnonzero(~sampled)):
         cell = np.nan if column is None else table.columns[column][row]
         if not pd.isna(cell) and event_name(cell) != "0":
-            events.append(Event((row - number) / sfreq, 0.0, event_name(cell)))
+            events.append(Annotation((row - number) / sfreq, 0.0, event_name(cell)))
         elif stamps is None:
             gaps.append(row - number)  # nothing shows that it was no sample
     gaps += sampled.cumsum()[lost].tolist()
@@ -78,7 +78,7 @@ def read_delimited(path: Path, request: Request) -> Continuous:
 
 
 def _rows_without_signal(
-    table: Table, names: list[str], dropped: dict[str, str]
+    table: TextTable, names: list[str], dropped: dict[str, str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows that hold only a marker or another sensor's reading, and those of lost samples."""
     signals = [i for i, name in enumerate(names) if not (name in dropped or kinds.not_signal(name))]
@@ -94,7 +94,9 @@ def _rows_without_signal(
     return empty, lost
 
 
-def _marker_column(table: Table, names: list[str], request: Request, export: Export) -> int | None:
+def _marker_column(
+    table: TextTable, names: list[str], request: Request, export: Export
+) -> int | None:
     marker = export.marker if request.marker is None else request.marker
     if marker is False:
         return None
@@ -114,7 +116,7 @@ def _marker_column(table: Table, names: list[str], request: Request, export: Exp
     return named[0] if named else None
 
 
-def _stamps(table: Table, names: list[str]) -> Stamps | None:
+def _stamps(table: TextTable, names: list[str]) -> Stamps | None:
     """What the first time column that advances shows."""
     for index, name in enumerate(names):
         if not kinds.TIME.fullmatch(name):

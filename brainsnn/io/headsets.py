@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .tables import Table
+from .tables import TextTable
 
 _RATE = re.compile(
     r"\bsampl(?:e|ing)(?:[ _]?(?:rate|frequency))?\W*[:=]\W*"
@@ -75,7 +75,7 @@ class Export:
     wired_freely: bool = False
 
 
-def recognise(table: Table) -> Export:
+def recognise(table: TextTable) -> Export:
     """The export that a table is. Of any other, its header and a rate stated above it are known."""
     stated = _RATE.search(table.preamble)
     sfreq = float(stated[1]) or None if stated else None
@@ -93,7 +93,7 @@ def _numbered(n_channels: int) -> list[str]:
     return [f"EXG Channel {number}" for number in range(n_channels)]
 
 
-def _openbci(table: Table, sfreq: float | None) -> Export | None:
+def _openbci(table: TextTable, sfreq: float | None) -> Export | None:
     names = list(table.header or [])
     if not names and "OpenBCI" in table.preamble:  # before version 5
         width = len(table.columns)
@@ -113,7 +113,7 @@ def _openbci(table: Table, sfreq: float | None) -> Export | None:
     return Export(names, _EXG, sfreq, _BRAINFLOW[24][1], wired_freely=True)
 
 
-def _emotiv(table: Table, sfreq: float | None) -> Export | None:
+def _emotiv(table: TextTable, sfreq: float | None) -> Export | None:
     if _named(table.header, r"EEG\.(Counter|AF3)"):
         return Export(table.header, r"EEG\..*", sfreq, (128, 256))
     labels = re.search(r"labels:([^,;\t\n\"]+)", table.preamble)
@@ -126,14 +126,14 @@ def _emotiv(table: Table, sfreq: float | None) -> Export | None:
     return Export(names, sfreq=sfreq, dated=False)  # seconds and milliseconds are split up
 
 
-def _mind_monitor(table: Table, sfreq: float | None) -> Export | None:
+def _mind_monitor(table: TextTable, sfreq: float | None) -> Export | None:
     if not _named(names := table.header, "RAW[ _]TP9"):
         return None
     marker = next(iter(_named(names, "Elements")), None)
     return Export(names, "(RAW|AUX)[ _].*", sfreq, (256, 220, 500), marker, asides="/muse/.*")
 
 
-def _unicorn(table: Table, sfreq: float | None) -> Export | None:
+def _unicorn(table: TextTable, sfreq: float | None) -> Export | None:
     names, columns = table.header, table.columns
     if names is None and 17 <= len(columns) <= 19 and all(c.dtype.kind != "O" for c in columns):
         counts = len(columns[15]) > 1 and np.median(np.diff(columns[15])) == 1
@@ -147,7 +147,7 @@ def _unicorn(table: Table, sfreq: float | None) -> Export | None:
     return Export(names, sfreq=sfreq or 250.0, validity=validity[0], fixed_names=fixed)
 
 
-def _brainflow(table: Table, sfreq: float | None) -> Export | None:
+def _brainflow(table: TextTable, sfreq: float | None) -> Export | None:
     """BrainFlow writes no header, and ends each row with the Unix time and a marker."""
     columns = table.columns
     if table.header or len(columns) < 4 or columns[-2].dtype.kind == "O":

@@ -14,7 +14,7 @@ from .arrays import trials_of
 from .extras import require
 from .limits import check_size
 from .sources import Continuous, Request, Source
-from .timeline import Event, Role, Timeline
+from .timeline import Annotation, Role, Timeline
 from .triggers import label_events
 
 # The names that labs give each variable, in lower case.
@@ -218,5 +218,7 @@ def _events(run: dict[str, Any], n_times: int, sfreq: float, request: Request) -
     flags = _labels(run, ["artifacts"])  # the BNCI Horizon sets flag whole trials
     for onset in onsets[flags != 0] if flags is not None and flags.shape == onsets.shape else []:
         end = min(onsets[onsets > onset], default=n_times)
-        timeline.events.append(Event((onset - 1) / sfreq, (end - onset) / sfreq, "bad", Role.BAD))
+        timeline.events.append(
+            Annotation((onset - 1) / sfreq, (end - onset) / sfreq, "bad", Role.BAD)
+        )
     return timeline

@@ -24,7 +24,7 @@ from .limits import check_size
 from .matlab import is_hdf5
 from .sources import Continuous, Request, Source
 from .text import decode
-from .timeline import Event, Role, Timeline
+from .timeline import Annotation, Role, Timeline
 from .triggers import trigger_events
 
 # MNE tells of these only in its warnings.
@@ -196,7 +196,7 @@ def _annotated(raw: Any, suffix: str) -> Timeline:
     return timeline
 
 
-def _gdf_rejection(event: Event, timeline: Timeline, raw: Any) -> Event:
+def _gdf_rejection(event: Annotation, timeline: Timeline, raw: Any) -> Annotation:
     """A rejection spans its trial. If it states no duration, that is until the next trial."""
     if event.name != _GDF_REJECTED:
         return event
@@ -206,7 +206,7 @@ def _gdf_rejection(event: Event, timeline: Timeline, raw: Any) -> Event:
         return event._replace(role=Role.BAD, duration=max(event.duration, sample))
     start = max((at for at in trials if at <= event.onset + sample), default=event.onset)
     end = min((at for at in trials if at > event.onset + sample), default=raw.n_times * sample)
-    return Event(start, end - start, event.name, Role.BAD)
+    return Annotation(start, end - start, event.name, Role.BAD)
 
 
 def _continuous(raw: Any, timeline: Timeline, dropped: dict[str, str]) -> Continuous:

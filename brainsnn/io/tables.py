@@ -147,7 +147,7 @@ def read_named(path: Path, keys: Collection[str] = (), required: bool = True) ->
 
 
 @dataclass
-class Table:
+class TextTable:
     """The cells below a table's header, as one array of numbers or objects for each column.
 
     ``preamble`` is the text above the cells, and ``lines`` has each row's number in the file.
@@ -165,7 +165,7 @@ class Table:
         """(n_rows, n_columns)."""
         return len(self.lines), len(self.columns)
 
-    def rows(self, which: np.ndarray) -> Table:
+    def rows(self, which: np.ndarray) -> TextTable:
         """A table of the flagged rows."""
         return replace(self, columns=[own[which] for own in self.columns], lines=self.lines[which])
 
@@ -242,7 +242,7 @@ def _header(above: list[list[str]], width: int) -> list[str] | None:
     return [best[0].lstrip("#% "), *best[1 : _width(best)]]
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path) -> TextTable:
     """Read a table of mostly numbers, with or without a header.
 
     The delimiter, the decimal mark and the first line of numbers are taken from the first lines.
@@ -252,7 +252,7 @@ def read_table(path: Path) -> Table:
     return _read_plain(path.name, text) or _read_any(path.name, text)
 
 
-def _read_plain(name: str, text: str) -> Table | None:
+def _read_plain(name: str, text: str) -> TextTable | None:
     """A small table that is all numbers, but for a header; None for any other."""
     if len(text) > _SMALL:
         return None
@@ -271,11 +271,11 @@ def _read_plain(name: str, text: str) -> Table | None:
         return None
     if values.shape[1] != len(cells) or (named and not header) or not np.isfinite(values).all():
         return None
-    table = Table(name, header, list(values.T), np.arange(len(values)) + 1 + named)
+    table = TextTable(name, header, list(values.T), np.arange(len(values)) + 1 + named)
     return table if cells[0] else _trim(table, len(cells))
 
 
-def _read_any(name: str, text: str) -> Table:
+def _read_any(name: str, text: str) -> TextTable:
     lines = _first_lines(text)
     delimiter = _delimiter(lines, single_column=False)
     rows = _split(lines, delimiter)
@@ -308,10 +308,12 @@ def _read_any(name: str, text: str) -> Table:
         own.to_numpy(None if own.dtype.kind in "iuf" else object) for _, own in cells.items()
     ]
     numbers = np.arange(len(cells)) + start + 1
-    return _trim(Table(name, header, columns, numbers, decimal, "\n".join(lines[:start])), width)
+    return _trim(
+        TextTable(name, header, columns, numbers, decimal, "\n".join(lines[:start])), width
+    )
 
 
-def _trim(table: Table, width: int) -> Table:
+def _trim(table: TextTable, width: int) -> TextTable:
     """Drop empty rows, and unnamed columns that are empty or number the rows."""
     filled = np.array([pd.notna(column) for column in table.columns])
     if (beyond := filled[width:].any(axis=0)).any():

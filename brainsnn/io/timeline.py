@@ -34,7 +34,7 @@ class Role(Enum):
     STEP_DOWN = auto()  # what is left of a trigger when some of its bits fall; never a trial
 
 
-class Event(NamedTuple):
+class Annotation(NamedTuple):
     """An entry of a timeline. ``alias`` is another name by which it can be asked for."""
 
     onset: float
@@ -52,7 +52,7 @@ class Timeline:
     were lost. ``n_outside`` counts the entries that the file's reader found beyond its ends.
     """
 
-    events: list[Event] = field(default_factory=list)
+    events: list[Annotation] = field(default_factory=list)
     breaks: list[float] = field(default_factory=list)
     n_outside: int = 0
 
@@ -70,7 +70,7 @@ class Timeline:
             if name.lower() in _NO_SIGNAL:
                 timeline.breaks += [onset, onset + duration]
             role = Role.BAD if name.lower().startswith("bad") else Role.EVENT
-            timeline.events.append(Event(float(onset), duration, name, role))
+            timeline.events.append(Annotation(float(onset), duration, name, role))
         return timeline
 
     @property
@@ -136,7 +136,7 @@ def select(
         chosen, labels = choice.select(event.name for event in events)
         taken = [events[index] for index in chosen]
     elif window.stride and choice.labels is None:
-        taken = [Event(0.0, seconds, "")]
+        taken = [Annotation(0.0, seconds, "")]
     else:
         raise NoEventsError("It has no events.")
     if window.tmax is None:
@@ -170,7 +170,7 @@ class NoEventsError(ValueError):
     """A recording has no events. The caller knows which options could give it some."""
 
 
-def _as_asked(event: Event, choice: EventChoice) -> Event:
+def _as_asked(event: Annotation, choice: EventChoice) -> Annotation:
     if choice.labels is None:
         return event
     if event.alias and not choice.names(event.name) and choice.names(event.alias):
@@ -179,7 +179,7 @@ def _as_asked(event: Event, choice: EventChoice) -> Event:
     return event._replace(role=Role.EVENT) if named else event
 
 
-def _remark_long(events: list[Event], window: TrialWindow) -> None:
+def _remark_long(events: list[Annotation], window: TrialWindow) -> None:
     tmax = window.tmax or 0.0
     length = tmax - (window.tmin or 0.0)
     if long := [e for e in events if e.duration > _LONG and e.duration >= tmax + length]:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..trials import event_name
-from .timeline import Event, Role
+from .timeline import Annotation, Role
 
-_SETTLING = 0.002  # s in which the lines of a port take their new values
+_SETTLING = 0.005  # s in which the lines of a port take their new values
 _HELD = 0.5  # s; codes that last longer are labels, and not pulses
 _BUTTON = 128  # the least bit that is taken for a button on a channel that never rests
 _NOTHING = {"", "nan", "n/a", "na"}
@@ -25,8 +25,10 @@ def _idle_role(lengths: np.ndarray, sfreq: float) -> Role:
     return Role.ASIDE if len(lengths) and np.median(lengths) > _HELD * sfreq else Role.IDLE
 
 
-def label_events(column: np.ndarray, sfreq: float) -> list[Event]:
+def label_events(column: np.ndarray, sfreq: float) -> list[Annotation]:
     """The events of values that software wrote: one wherever the value changes to any but 0."""
+    if column.dtype.kind != "O" and np.array_equal(column, np.rint(column)):
+        column = _without_ramps(column.astype(np.int64), sfreq)
     codes, values = pd.factorize(column)
     # An empty cell has the code -1, and "1" is the same as "1.0".
     names, merged = np.unique([*map(event_name, values), ""], return_inverse=True)
@@ -35,14 +37,29 @@ def label_events(column: np.ndarray, sfreq: float) -> list[Event]:
     starts, lengths, held = starts[marked], lengths[marked], names[levels[marked]]
     idle = _idle_role(lengths[held != "0"], sfreq)
     return [
-        Event(start / sfreq, length / sfreq, name, idle if name == "0" else Role.EVENT)
+        Annotation(start / sfreq, length / sfreq, name, idle if name == "0" else Role.EVENT)
         for start, length, name in zip(
             starts.tolist(), lengths.tolist(), held.tolist(), strict=True
         )
     ]
 
 
-def trigger_events(codes: np.ndarray, sfreq: float) -> list[Event]:
+def _without_ramps(codes: np.ndarray, sfreq: float) -> np.ndarray:
+    """The column may be a copy of a port. Only a code that is held can be ramped to or from."""
+    _, lengths, levels = _runs(codes)
+    transit = _in_transit(lengths, levels, 0, sfreq)
+    settled = np.flatnonzero(~transit)
+    before = (~transit).cumsum() - 1  # for each stretch, the last of those that had settled
+    held = np.r_[(lengths[settled] > _settling(sfreq)) & (levels[settled] != 0), False]
+    ramps = transit & (held[before] | held[before + 1])
+    return np.repeat(np.where(ramps, levels[settled[before]], levels), lengths)
+
+
+def _settling(sfreq: float) -> int:
+    return max(1, round(_SETTLING * sfreq))
+
+
+def trigger_events(codes: np.ndarray, sfreq: float) -> list[Annotation]:
     """The events of whole numbers that a hardware port delivered.
 
     An event starts where a line leaves its resting state, once all lines have settled. It is
@@ -74,7 +91,7 @@ def trigger_events(codes: np.ndarray, sfreq: float) -> list[Event]:
     aliases = np.where(stacked, added, np.where(np.isin(lines, levels), levels, lines))
     idle_role = _idle_role(lengths[lines != 0], sfreq)
     return [
-        Event(
+        Annotation(
             starts[i] / sfreq,
             lengths[i] / sfreq,
             str(levels[i]),
@@ -109,7 +126,7 @@ def _in_transit(lengths: np.ndarray, levels: np.ndarray, idle: int, sfreq: float
     before, after = np.r_[levels[0], levels[:-1]], np.r_[levels[1:], levels[-1]]
     by_bits = (levels ^ before) & ~(after ^ before) == 0
     by_size = np.sign(levels - before) == np.sign(after - levels)
-    brief = lengths <= max(1, round(_SETTLING * sfreq))
+    brief = lengths <= _settling(sfreq)
     transit = brief & (levels != idle) & (by_bits | by_size)
     transit[[0, -1]] = False
     return transit

@@ -16,7 +16,7 @@ from . import kinds
 from .clocks import Stamps, sampling_rate
 from .extras import require
 from .sources import Continuous, Request
-from .timeline import Event, Timeline
+from .timeline import Annotation, Role, Timeline
 from .triggers import label_events
 
 XdfStream = dict[str, Any]
@@ -48,6 +48,7 @@ def read_xdf(path: Path, request: Request) -> Continuous:
         marked = [pair for stream in markers for pair in _marks(stream)]
         samples = _samples_at(np.array([time for time, _ in marked]), times, gaps, sfreq)
         found = Timeline.from_annotations(samples / sfreq, 0 * samples, (n for _, n in marked))
+        found.events = [e._replace(role=Role.ASIDE) if e.name == "0" else e for e in found.events]
         timeline = timeline.with_events(found)
         for index in channels if request.named_events or not marked else []:
             timeline.events += label_events(values[:, index], sfreq)
@@ -134,17 +135,17 @@ def _channels(stream: XdfStream) -> list[Any]:
 
 
 def _marks(stream: XdfStream) -> list[tuple[float, str]]:
-    """The time and name of each marker. A number of 0 marks nothing."""
+    """The time and name of each marker."""
     times, values = stream["time_stamps"], stream["time_series"]
     if isinstance(values, list):
         return [(time, row[0]) for time, row in zip(times, values, strict=True) if row[0].strip()]
     if _rate(stream):  # a trigger channel, sent as a stream of its own
-        held: list[Event] = label_events(values[:, 0], 1.0)
+        held: list[Annotation] = label_events(values[:, 0], 1.0)
         return [(times[round(event.onset)], event.name) for event in held if event.name != "0"]
     if values.shape[1] > 1:  # a channel for each event
         names = [_field(own, "label") or str(i + 1) for i, own in enumerate(_channels(stream))]
         return [(times[row], names[column]) for row, column in np.argwhere(values)]
-    return [(times[row], event_name(values[row, 0])) for row in np.flatnonzero(values[:, 0])]
+    return [(time, event_name(value)) for time, value in zip(times, values[:, 0], strict=True)]
 
 
 def _samples_at(marks: np.ndarray, times: np.ndarray, gaps: np.ndarray, sfreq: float) -> np.ndarray:

@@ -312,3 +312,10 @@ def test_many_close_windows_of_a_file_are_those_of_its_signal(raw_of, tmp_path):
     trials = read_trials(tmp_path / "a_raw.fif", tmax=1, stride=0.3, ch_names=["C4", "C3"])
     windows = np.lib.stride_tricks.sliding_window_view(raw.get_data([2, 0]), 100, axis=1)
     np.testing.assert_array_equal(trials.X, windows[:, ::30].swapaxes(0, 1))
+
+
+def test_a_port_that_was_exported_as_a_column(tmp_path):
+    marker = held(0, 49, 1, 1, 3, 1, 7, 9, 2, 1, 0, 39, 1, 1, 2, 1, 0, 99)
+    pd.DataFrame({"C3": NOISE[0, :201], "Trigger": marker}).to_csv(tmp_path / "a.csv")
+    trials = read_trials(tmp_path / "a.csv", tmax=0.5, sfreq=100)
+    assert (trials.y.tolist(), trials.onsets.tolist()) == ([7, 1, 2], [0.51, 1, 1.01])

@@ -226,3 +226,10 @@ def test_rows_of_nan_are_lost_samples(read):
     trials = read(text([*signal, MARKS], ["C3", "C4", "marker"]), sfreq=250)
     assert trials.rejected == {"across a break in the recording": 1}
     np.testing.assert_array_equal(trials.X[:, 0, 0], EEG[0, np.delete(STARTS, 1)])
+
+
+def test_stamps_on_another_devices_rate_are_not_overruled(read):
+    content = text([arrivals(256, 12), EEG[0], MARKS], ["timestamp", "C3", "marker"])
+    with pytest.raises(ValueError, match=r"contradicts sfreq=250.*resample=250"):
+        read(content, sfreq=250)
+    assert read(content, sfreq=250, resample=250).onsets[0] == STARTS[0] / 256

@@ -38,6 +38,21 @@ def probabilities(model: BaseEstimator, X: Any) -> np.ndarray | None:
     return softmax(np.column_stack([-values, values]) if values.ndim == 1 else values, axis=1)
 
 
+def shrunk_covariances(X: np.ndarray) -> np.ndarray:
+    """scikit-learn's ``oas`` of signals (..., n_channels, n_times), all at once.
+
+    Trial by trial, its checks of the input take far longer than the sums.
+    """
+    n_channels, n_times = X.shape[-2:]
+    centred = X - X.mean(axis=-1, keepdims=True)
+    C = centred @ centred.swapaxes(-1, -2) / n_times
+    square = np.mean(C**2, axis=(-2, -1), keepdims=True)
+    size = np.einsum("...ii->...", C)[..., None, None] / n_channels
+    spread = (n_times + 1) * (square - size**2 / n_channels)
+    shrinkage = (square + size**2) / np.maximum(spread, square + size**2).clip(min=1e-300)
+    return (1 - shrinkage) * C + shrinkage * size * np.eye(n_channels)
+
+
 def whitening_of(signals: np.ndarray, ridge: float) -> np.ndarray:
     """The matrix that decorrelates the channels of these trials."""
     joined = np.concatenate(signals, axis=1)
@@ -110,7 +125,7 @@ class LinearBaseline(AlignedBaseline):
         from pyriemann.estimation import Covariances
         from pyriemann.tangentspace import TangentSpace
 
-        covariances = Covariances("oas").transform(band_pass(X, self.sfreq))
+        covariances = Covariances(shrunk_covariances).transform(band_pass(X, self.sfreq))
         if align:
             self.space_ = TangentSpace().fit(covariances)
         return self.space_.transform(covariances)
@@ -194,7 +209,7 @@ class XdawnBaseline(_Spatial):
 
         n_filters = int(np.clip(len(self.whitening_) // len(np.unique(y)), 1, 4))
         return make_pipeline(
-            XdawnCovariances(n_filters, estimator="oas", xdawn_estimator="oas"),
+            XdawnCovariances(n_filters, estimator=shrunk_covariances, xdawn_estimator="oas"),
             TangentSpace(),
             LogisticRegression(class_weight="balanced"),
         )

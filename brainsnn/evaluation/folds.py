@@ -17,7 +17,7 @@ from ..rules import Rule, short_rules
 from ..rules.evidence import tested
 from ..scoring import PEOPLE, Design, Fold, prediction_table
 from ..trials import Trials
-from .baselines import probabilities
+from .baselines import AlignedBaseline, probabilities
 from .controls import Change
 
 
@@ -73,8 +73,9 @@ def predictions_of(
     X, classes = inputs_for(model, trials, test, change), getattr(model, "classes_", None)
     if classes is None or (proba := probabilities(model, X)) is None:
         return prediction_table(design, test, model.predict(X))
-    # A second pass through the cube would only repeat the first.
-    predicted = classes[proba.argmax(axis=1)] if isinstance(model, NeuCube) else model.predict(X)
+    # Our own models choose the likeliest class, so a second pass would only repeat the first.
+    ours = isinstance(model, NeuCube | AlignedBaseline)
+    predicted = classes[proba.argmax(axis=1)] if ours else model.predict(X)
     return prediction_table(design, test, predicted, proba, classes)
 
 

@@ -51,6 +51,7 @@ def _as_model_sees(model: SupervisedNeuCube, trials: Trials, y: np.ndarray) -> T
         positions=positions,
         own_positions=positions is not None,
         runs=trials.runs,
+        sessions=trials.sessions,
         onsets=trials.onsets,
         reading=trials.reading,
     )

@@ -61,6 +61,10 @@ class Design:
         used = np.flatnonzero(originals(trials.X) == np.arange(len(trials)))
         timeline = Timeline.of(replace(trials, subjects=people), used)
         y = np.array(trials.y.tolist()) if trials.y.dtype == object else trials.y
+        if trials.sessions is not None and not target_is_person(y, people):
+            # The runs of a day that has one target share more than that, and so count as one.
+            by_day = target_is_person(y, numbered(people, trials.sessions))
+            runs = trials.sessions.tolist() if by_day else runs
         return Design(y, people, np.array(runs), used, timeline, classify)
 
     def of_trials(self, which: np.ndarray) -> Design:

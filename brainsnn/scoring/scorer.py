@@ -287,7 +287,11 @@ class Scorer:
     ) -> tuple[float, float]:
         """The p value, and the lowest that was possible."""
         design = self.design
-        _, heads, unit = np.unique(design.units[trial], return_index=True, return_inverse=True)
+        units = design.units[trial]
+        if design.unit == RUNS and len(np.unique(self._person[trial])) > ENOUGH_PEOPLE:
+            # A person's runs of one class may be of one day, so if possible they move as one.
+            units = numbered(self._person[trial], design.targets[trial])
+        _, heads, unit = np.unique(units, return_index=True, return_inverse=True)
         if len(heads) < 2 or not self.independent:
             return np.nan, 1.0
         if design.classify:

@@ -157,11 +157,12 @@ class _Planner:
             return wanted
         if not design.classify:
             return "each-run" if design.unit == RUNS else "first-run"
-        for own in design.by_person.values():
-            first = np.isin(own, first_run(design, own))
-            if set(self.y[own[first]]) != set(self.y[own[~first]]):
-                return "each-run"
-        return "first-run"
+        people = design.by_person.values()
+        firsts = ((self.y[own], np.isin(own, first_run(design, own))) for own in people)
+        if all(set(y[first]) == set(y[~first]) for y, first in firsts):
+            return "first-run"
+        spared = (len(_start_of_each_run(design, own)) < len(own) for own in people)
+        return "each-run" if all(spared) else "none"
 
     def _new_people(self, everyone: np.ndarray, test: np.ndarray, adapt: str) -> Fold:
         train = self.timeline.clear_of(everyone, test)

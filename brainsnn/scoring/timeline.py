@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy import sparse
 from scipy.signal import fftconvolve, find_peaks
-from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from ..trials import Trials
 from .repeats import find_marks, marks_of, some_channels
@@ -100,15 +99,18 @@ def _timed_links(trials: Trials, seen: Links) -> Links | None:
 
 def _placed(links: Links, n_trials: int) -> tuple[np.ndarray, np.ndarray]:
     """The stretch of signal that each window was cut from, and its start there."""
-    shifts = links | {(other, one): -shift for (one, other), shift in links.items()}
-    pairs = np.array(list(shifts), int).reshape(-1, 2)
-    graph = sparse.csr_array((np.ones(len(pairs)), tuple(pairs.T)), (n_trials, n_trials))
-    stretch, starts = connected_components(graph)[1], np.zeros(n_trials)
-    for own in members(stretch):
-        if len(own) > 1:
-            order, parents = breadth_first_order(graph, own[0])
-            for trial, parent in zip(order[1:].tolist(), parents[order[1:]].tolist(), strict=True):
-                starts[trial] = starts[parent] + shifts[parent, trial]
+    neighbours = defaultdict(list)
+    for (one, other), shift in links.items():
+        neighbours[one].append((other, shift))
+        neighbours[other].append((one, -shift))
+    stretch, starts = np.full(n_trials, -1), np.zeros(n_trials)
+    for first in range(n_trials):
+        waiting = [(first, 0.0)]
+        while waiting:
+            trial, start = waiting.pop()
+            if stretch[trial] < 0:
+                stretch[trial], starts[trial] = first, start
+                waiting += [(other, start + shift) for other, shift in neighbours[trial]]
     return stretch, starts
 
 

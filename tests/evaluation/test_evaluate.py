@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.covariance import oas
 
 from brainsnn import NeuCubeClassifier, NeuCubeRegressor, Trials, read_trials
 from brainsnn.cube import bundled_models
 from brainsnn.datasets import Source, simulate_eeg
 from brainsnn.evaluation import LinearBaseline, controls, evaluate
+from brainsnn.evaluation.baselines import shrunk_covariances
 from brainsnn.evaluation.folds import adapted, fit_fold, predictions_of
 from brainsnn.evaluation.inputs import gather
 from brainsnn.scoring import plan_folds
@@ -100,6 +102,11 @@ def test_rhythms_are_found_by_the_standard_baselines():
         NeuCubeClassifier(), trials, controls=["CSP + LDA", "tangent space", "8-30 Hz only"]
     )
     assert found.overall["score"].min() > 0.85
+
+
+def test_covariances_are_shrunk_as_by_scikit_learn():
+    X = simulated(4).X
+    np.testing.assert_allclose(shrunk_covariances(X), [oas(trial.T)[0] for trial in X])
 
 
 def test_noise_is_nothing_above_chance():

@@ -178,3 +178,14 @@ def test_overlapping_epochs_stay_apart_once_resampled_or_filtered(as_array):
         trials = as_trials(epochs.get_data() if as_array else epochs)
         for fold in plan(replace(trials, y=np.arange(len(cut)) // 6 % 2)).folds:
             assert np.abs(start[fold.test, None] - start[fold.train]).min() >= 400
+
+
+def test_the_runs_of_a_day_with_one_class_are_one_unit():
+    day = np.arange(48) // 12
+    chosen = plan(noise(48, y=day % 2, runs=np.arange(48) // 4, sessions=day))
+    assert [sorted(set(day[fold.test])) for fold in chosen.folds] == [[0, 1], [2, 3]]
+
+
+def test_people_with_one_trial_of_each_class_are_tested_without_adapting():
+    chosen = plan(noise(12, runs=np.arange(12) % 2, subjects=np.arange(12) // 2))
+    assert (chosen.adapt, len(chosen.folds)) == ("none", 6)

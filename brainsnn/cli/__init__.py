@@ -6,6 +6,7 @@ import os
 import traceback
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 
@@ -26,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with using_flags(args.flags):
             _check_outputs(args)
-            with console.in_charge():
+            with console.in_charge() if args.in_charge else nullcontext():
                 module, function = args.run.split(":")
                 getattr(import_module(f"{__name__}.{module}"), function)(args, console)
     except BrokenPipeError:
@@ -48,7 +49,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _check_outputs(args: Namespace) -> None:
     """Fail before any work if a result could not be written, or would replace a recording."""
-    inputs = [path for name in ("files", "adapt") for path in getattr(args, name, None) or []]
+    listed = ("files", "adapt", "event_file")
+    inputs = [path for name in listed for path in getattr(args, name, None) or []]
+    inputs += filter(None, [getattr(args, "participants", None)])
     if args.suffixes:  # only a model may take the place of a model
         inputs += filter(None, [getattr(args, "model", None)])
     taken = {Path(path).expanduser().resolve() for path in inputs}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from argparse import REMAINDER, ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -135,6 +135,14 @@ def _stream(parser: ArgumentParser) -> None:
     add_adapt(parser)
 
 
+def _run(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--n-jobs", type=int, default=-1, metavar="N", help="cores to use (default: all)")
+    add("--debug", action="store_true", help="show the traceback of an error")
+    add("script", metavar="SCRIPT")
+    add("arguments", nargs=REMAINDER, metavar="ARG", help="passed on to the script")
+
+
 @dataclass(frozen=True)
 class _Command:
     run: str  # module:function
@@ -145,6 +153,7 @@ class _Command:
     suffixes: tuple[str, ...] = ()
     seed: bool = True
     report: bool = False
+    script: bool = False  # whether it runs the user's own code, which then owns the output
 
 
 _COMMANDS = {
@@ -228,6 +237,13 @@ _COMMANDS = {
         "where --learn saves the model",
         seed=False,
     ),
+    "run": _Command(
+        "running:run",
+        "run a Brian2 script on the engine, unchanged",
+        _run,
+        ("network.py", "--n-jobs 1 network.py --its-own-flag"),
+        script=True,
+    ),
 }
 
 
@@ -261,8 +277,10 @@ def build_parser() -> ArgumentParser:
             **_examples([f"{name} {example}" for example in command.examples]),
         )
         command.add_flags(own)
-        add_common(own, command.seed, command.report, command.output)
+        if not command.script:
+            add_common(own, command.seed, command.report, command.output)
         flags = set(own._option_string_actions)
         own.set_defaults(run=command.run, suffixes=command.suffixes, flags=flags)
+        own.set_defaults(in_charge=not command.script)
     commands.choices["train"].set_defaults(output="model.brainsnn")
     return parser

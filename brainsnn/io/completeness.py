@@ -38,6 +38,10 @@ def check_complete(path: Path, raw: Any) -> None:
         _check_edf(path, header, raw.n_times / raw.info["sfreq"], raw.info["sfreq"])
     elif path.suffix.lower() == ".vhdr":
         _check_brainvision(path, raw)
+    elif (data := Path(raw.filenames[0])).suffix.lower() == ".fdt":
+        held = data.stat().st_size // (4 * len(raw.ch_names))
+        if held < raw.n_times:
+            raise cut_short(f"its header promises {raw.n_times} samples, {data.name} holds {held}")
 
 
 def _check_edf(path: Path, header: edf.Header, seconds: float, sfreq: float) -> None:

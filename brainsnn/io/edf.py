@@ -22,15 +22,20 @@ class Header:
     n_records: int  # -1 if unknown
     duration: float
     may_have_gaps: bool
-    is_annotation: list[bool]
+    labels: list[str]
     samples: list[int]
 
+    @property
+    def is_annotation(self) -> list[bool]:
+        """Which signals hold annotations."""
+        return ["DF Annotations" in label for label in self.labels]
 
-def read_header(path: str | os.PathLike[str] | None) -> Header | None:
+
+def read_header(path: Path) -> Header | None:
     """The header; None if this is no EDF or BDF file, or the header is damaged."""
-    if path is None or Path(path).suffix.lower() not in SUFFIXES:
+    if path.suffix.lower() not in SUFFIXES:
         return None
-    with Path(path).open("rb") as file:
+    with path.open("rb") as file:
         head = file.read(256).replace(b"\0", b" ")
         try:
             n = max(0, int(head[252:256]))
@@ -40,7 +45,7 @@ def read_header(path: str | os.PathLike[str] | None) -> Header | None:
                 int(head[236:244]),
                 float(head[244:252]),
                 head[195:197] == b"+D",
-                [b"DF Annotations" in fields[16 * i : 16 * i + 16] for i in range(n)],
+                [fields[16 * i : 16 * i + 16].decode("latin1").strip() for i in range(n)],
                 [int(fields[216 * n + 8 * i : 216 * n + 8 * i + 8]) for i in range(n)],
             )
         except ValueError:
@@ -54,11 +59,12 @@ def _start(field: bytes) -> datetime | None:
         return None
 
 
-def has_mixed_rates(path: str | os.PathLike[str] | None) -> bool:
-    """Whether this is an EDF or BDF file whose signals differ in rate."""
+def slower_signals(path: Path) -> list[str]:
+    """The signals whose rate is below the file's highest."""
     header = read_header(path)
-    pairs = zip(header.samples, header.is_annotation, strict=True) if header else ()
-    return len({n for n, is_annotation in pairs if not is_annotation}) > 1
+    rows = zip(header.labels, header.samples, header.is_annotation, strict=True) if header else ()
+    samples = {label: n for label, n, is_annotation in rows if not is_annotation}
+    return [label for label, n in samples.items() if n < max(samples.values())]
 
 
 def holds_only_annotations(path: Path) -> bool:

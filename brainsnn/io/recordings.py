@@ -15,6 +15,7 @@ import mne
 import numpy as np
 
 from ..space import match_channels
+from ..space.names import find_channels
 from ..trials import Trials, event_name, list_names, montage_of, reference_of, unusable_channels
 from . import edf, eeglab, kinds
 from .bids import Sidecars
@@ -76,12 +77,17 @@ def _is_ant(path: Path) -> bool:
         return file.read(4) in (b"RIFF", b"RF64")
 
 
-def _open(path: Path) -> Any:
+def _open(path: Path, marker: str | None) -> Any:
     suffix = path.suffix.lower()
     if re.search(r"[-_]epo\.fif(\.gz)?$", path.name):
         return mne.read_epochs(path, preload=False)
     if suffix in edf.SUFFIXES:
-        return mne.io.read_raw(path, encoding="latin1")
+        # MNE holds the values of a slower trigger channel, but resamples any other, which rings.
+        slower = edf.slower_signals(path)
+        named = [slower[i] for i in find_channels([marker or ""], slower) if i is not None]
+        triggers = named or list(filter(kinds.MARKER.fullmatch, slower))
+        stim = [*triggers, "Status", "Trigger"] if triggers else "auto"
+        return mne.io.read_raw(path, encoding="latin1", stim_channel=stim)
     if suffix in (".raw", ".mff"):
         return mne.io.read_raw_egi(path, events_as_annotations=True)
     if suffix == ".cnt":
@@ -101,7 +107,7 @@ def read_recording(path: Path, request: Request, sidecars: Sidecars) -> Source:
     check_start(path)
     _require_reader(path)
     with through_mne() as caught:
-        opened = _open(path)
+        opened = _open(path, request.marker or None)
     # Bad channels are marked first, so that no projector mixes them into the others.
     listed = sidecars.unusable_channels(opened.ch_names)
     bad = [name for name, why in listed.items() if why == "marked bad"]
@@ -219,9 +225,11 @@ def _continuous(raw: Any, timeline: Timeline, dropped: dict[str, str]) -> Contin
             signal = raw.get_data(indices)
         return signal.copy() if raw.preload and signal.base is not None else signal
 
-    # Epochs would project the chosen channels again, among themselves. And MNE brings the
-    # channels of an EDF file to one rate by resampling, which must see the whole signal.
-    whole = raw.info["projs"] or (not raw.preload and edf.has_mixed_rates(raw.filenames[0]))
+    # Epochs would project the chosen channels again, among themselves. MNE brings the channels of
+    # an EDF file to one rate by resampling, which must see all of them, and gzip cannot seek.
+    file = Path(str(raw.filenames[0]))
+    in_one_piece = not raw.preload and (file.suffix == ".gz" or edf.slower_signals(file))
+    whole = raw.info["projs"] or in_one_piece
     return Continuous(
         list(raw.ch_names),
         float(raw.info["sfreq"]),

@@ -62,14 +62,17 @@ def _project_outward(points: np.ndarray) -> np.ndarray:
     return HEAD_CENTRE + radii[nearest].mean(axis=1, keepdims=True) * rays
 
 
-def _refuse_unknown(names: Sequence[str]) -> None:
+def _refuse_unknown(names: Sequence[str], positions_given: bool = False) -> None:
     if names:
         described = [describe_unknown(name) if i < 12 else name for i, name in enumerate(names)]
+        fix = (
+            f"pass {option('positions')} (a dict from name to x, y, z in Talairach mm, an array or "
+            "an MNE montage). Epochs from another cap need set_montage, and a model with "
+            f"{option('positions', False)} needs no places"
+        )
         raise ValueError(
             f"No position is known for the channels {list_names(described)}. Use 10-05 names, "
-            f"leave these channels out, or pass {option('positions')} (a dict from name to x, y, "
-            "z in Talairach mm, an array or an MNE montage). Epochs from another cap need "
-            "set_montage."
+            f"leave these channels out, or {'add their positions' if positions_given else fix}."
         )
 
 
@@ -198,7 +201,7 @@ def electrode_positions(
         )
     sites = zip(names, standard_sites(names), strict=True)
     rest = {name: site for name, site in sites if name not in placed}
-    _refuse_unknown([name for name, site in rest.items() if not site])
+    _refuse_unknown([name for name, site in rest.items() if not site], positions is not None)
     thesis = electrode_table("electrodes_talairach.csv") if table == "thesis" else {}
     placed |= {name: thesis.get("-".join(site), site_position(site)) for name, site in rest.items()}
     return np.array([placed[name] for name in names])

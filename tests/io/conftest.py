@@ -24,9 +24,14 @@ def raw_of():
 
 @pytest.fixture
 def write_edf():
-    """EDF, or BDF by the suffix, of whole microvolts in records of one second."""
+    """EDF, or BDF by the suffix, of whole microvolts in records of one second.
 
-    def write(path, names, data, rate, notes=(), encoding="utf8", unit="uV", start="00.00.00"):
+    The last channel keeps only one sample in ``every``.
+    """
+
+    def write(
+        path, names, data, rate, notes=(), encoding="utf8", unit="uV", start="00.00.00", every=1
+    ):
         bdf, n = path.suffix == ".bdf", len(names) + bool(notes)
         limit, seconds = 2 ** (23 if bdf else 15), data.shape[1] // rate
 
@@ -39,10 +44,11 @@ def write_edf():
         head += fields([*names, "EDF Annotations"], 16) + " " * 80 * n
         head += fields([unit] * len(names) + [""], 8)
         head += (fields([-limit] * n, 8) + fields([limit - 1] * n, 8)) * 2 + " " * 80 * n
-        head += fields([rate] * len(names) + [100], 8) + " " * 32 * n
+        head += fields([*[rate] * len(names), rate // every, 100][1:], 8) + " " * 32 * n
         content = head.encode("latin1")
         for second in range(seconds):
-            record = np.ascontiguousarray(data[:, second * rate :][:, :rate], "<i4")
+            block = data[:, second * rate :][:, :rate]
+            record = np.r_[block[:-1].ravel(), block[-1:, ::every].ravel()].astype("<i4")
             content += record.view("u1").reshape(-1, 4)[:, : 3 if bdf else 2].tobytes()
             if notes:
                 own = notes if second == 0 else []

@@ -96,6 +96,15 @@ def test_a_trigger_that_is_stored_as_a_voltage(write_edf, tmp_path, unit, marker
         read_trials(path, tmax=0.5, marker="C3")
 
 
+@pytest.mark.parametrize(("name", "marker"), [("DC1", "dc1"), ("Marker", None), ("TRIGGER", None)])
+@pytest.mark.parametrize("every", [1, 10])
+def test_a_trigger_at_any_rate(write_edf, tmp_path, name, marker, every):
+    data = np.vstack([NOISE[:, :400], held(0, 100, 8, 10, 0, 90, 100, 10, 0, 190)])
+    path = write_edf(tmp_path / "a.edf", ["C3", "C4", name], data, 100, every=every)
+    trials = read_trials(path, tmax=0.5, marker=marker)
+    assert (trials.y.tolist(), trials.onsets.tolist()) == ([8, 100], [1, 2])
+
+
 def test_biosemis_status_bits(write_edf, tmp_path):
     status = held(0, 200, 1, 8, 0, 392, 2, 8, 0, 392, 1, 8, 0, 392) + 0xFF00
     status[:100] |= 1 << 16
@@ -124,7 +133,7 @@ def test_gdfs_rejected_trials_and_breaks(tmp_path, duration):
     assert trials.rejected == {"marked bad": 1, "across a break in the recording": 1}
 
 
-def write_set(path, data, events, xmin=0.0, **fields):
+def write_set(path, data, /, events, xmin=0.0, **fields):
     names = np.rec.fromarrays([["C3", "C4"]], names="labels")
     shape = dict(zip(("nbchan", "pnts", "trials"), (*data.shape, 1), strict=False))
     times = {"srate": 100.0, "xmin": xmin, "xmax": xmin + (data.shape[1] - 1) / 100}
@@ -139,6 +148,13 @@ def test_eeglabs_boundaries_lie_between_two_samples(tmp_path, boundary):
     events = [(1, 2), (boundary, 101.5), (2, 102), (3, 190), (boundary, 202.5), (4, 203)]
     trials = read_trials(write_set(tmp_path / "a.set", NOISE[:, :400], events), tmax=1)
     assert trials.y.tolist() == [1, 2, 4]
+
+
+def test_eeglabs_data_file_cut_short(tmp_path):
+    path = write_set(tmp_path / "a.set", NOISE[:, :400], [(1, 2), (2, 9)], data="a.fdt")
+    NOISE[:, :300].T.astype("<f4").tofile(tmp_path / "a.fdt")
+    with pytest.raises(ValueError, match=r"truncated.*400 samples, a\.fdt holds 300"):
+        read_trials(path, tmax=1)
 
 
 def test_eeglabs_epochs_are_labelled_by_their_locking_event(tmp_path):

@@ -2,143 +2,76 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, partial
-from types import SimpleNamespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from fractions import Fraction
+from math import lcm
 from typing import Any
 
 import brian2 as b2
 import numpy as np
-from brian2.core.base import BrianObject
-from brian2.core.functions import DEFAULT_CONSTANTS, DEFAULT_FUNCTIONS
-from brian2.core.namespace import DEFAULT_UNITS
-from brian2.core.network import _check_multiple_summed_updaters
+from brian2.core.base import BrianObject, BrianObjectException
 from brian2.groups.group import CodeRunner
 from brian2.groups.neurongroup import Resetter, Thresholder
+from brian2.stateupdaters.GSL import GSLStateUpdater
 from brian2.synapses.synapses import SummedVariableUpdater, SynapticPathway
 
+from . import brian2_compat as compat
 from . import expr as ex
-from .expr import Node, node
-from .job import Setup, uses_gsl
+from .errors import Unsupported
+from .expr import node
 from .plan import (
-    Array,
-    Collect,
+    CallPython,
     Deliver,
-    Emit,
-    Event,
+    EmitSpikes,
+    ListSpikes,
+    MonitorSpikes,
+    MonitorStates,
     Op,
     Pathway,
     Plan,
-    Sample,
-    Space,
-    Tap,
-    Unsupported,
     Update,
 )
-from .statements import Block, external_value
-from .wiring import is_delayed
+from .statements import Block
+from .symbols import Symbols, whole
 
-_CONTAINERS = (b2.NeuronGroup, b2.Synapses, b2.PoissonGroup, b2.Subgroup)
-
-
-class Symbols:
-    """The spaces, arrays, events and constants of one network, each made once."""
-
-    def __init__(self, namespace: Mapping[str, Any], clocks: Iterable[Any], base: Any) -> None:
-        self.namespace = namespace
-        self.dt = ex.fixed(base.dt_)
-        self.watched: list[tuple[Any, str]] = []
-        self._spaces: dict[Any, Space] = {}
-        self._constants: dict[tuple, Node] = {}
-        self._events: dict[tuple, Event] = {}
-        self._scalars: dict[Any, Node] = {}
-        self.array, self.table = cache(self._array), cache(self._table)
-        for clock in clocks:
-            dt, step = self.dt, ex.STEP
-            if clock.dt_ != base.dt_:
-                dt = ex.fixed(clock.dt_)
-                step = node("tick", node("*", ex.STEP, self.dt), dt)
-            for name, value in (("dt", dt), ("timestep", step), ("t", node("*", step, dt))):
-                self._scalars[clock.variables[name]] = value
-
-    def space(self, group: Any) -> Space:
-        if group.id not in self._spaces:
-            ends = None
-            if isinstance(group, b2.Synapses):
-                if any(isinstance(end, b2.Synapses) for end in (group.source, group.target)):
-                    raise Unsupported("it connects to or from other synapses")
-                ends = (self.space(whole(group.source)), self.space(whole(group.target)))
-            self._spaces[group.id] = Space(group, ends)
-        return self._spaces[group.id]
-
-    def event(self, group: Any, name: str = "spike") -> Event:
-        space = self.space(whole(group))
-        return self._events.setdefault((space, name), Event(space, Array(space, boolean=True)))
-
-    def _array(self, variable: Any) -> Array:
-        per_neuron_of_synapses = variable.name in ("N_incoming", "N_outgoing")
-        if per_neuron_of_synapses and any(
-            isinstance(end, b2.Subgroup) for end in (variable.owner.source, variable.owner.target)
-        ):
-            raise Unsupported(f"it reads {variable.name} of synapses with a subgroup")
-        spaceless = variable.scalar or per_neuron_of_synapses
-        space = None if spaceless else self.space(variable.owner)
-        return Array(space, variable, variable.is_boolean)
-
-    def _table(self, timed: Any) -> Array:
-        return Array(None, SimpleNamespace(get_value=timed.values.ravel))
-
-    def scalar(self, variable: Any) -> Node | None:
-        """A clock's variable, or a shared one that no statement can change."""
-        if variable not in self._scalars and variable.scalar and variable.constant:
-            value = ex.constant(lambda: variable.get_value().item())
-            self._scalars[variable] = ex.as_boolean(value) if variable.is_boolean else value
-        if variable not in self._scalars and isinstance(variable.owner, b2.Clock):
-            raise Unsupported("it reads a clock that is not in the network")
-        return self._scalars.get(variable)
-
-    def external(self, group: Any, name: str, resolved: Any) -> Node:
-        """A constant from a namespace, looked up again for each run."""
-        if (group.id, name) not in self._constants:
-            read = partial(external_value, group, self.namespace, name)
-            value = ex.fixed(float(resolved.value)) if _built_in(name) else ex.constant(read)
-            self._constants[group.id, name] = value
-        return self._constants[group.id, name]
-
-    def watch(self, group: Any, names: Iterable[str]) -> None:
-        self.watched += [(group, name) for name in names if not _built_in(name)]
-
-    def kinds(self) -> list[Any]:
-        """What the statements took for granted about each outside name."""
-        values = (external_value(group, self.namespace, name) for group, name in self.watched)
-        return [
-            x if callable(x) else (type(x), getattr(x, "dim", None), getattr(x, "shape", None))
-            for x in values
-        ]
+_TEMPLATES = {
+    "stateupdate", "threshold", "reset", "synapses", "summed_variable", "spikegenerator",
+    "spikemonitor", "statemonitor", "ratemonitor",
+}  # fmt: skip
+_MOST_PARTS_OF_A_STEP = 100
 
 
-def _built_in(name: str) -> bool:
-    return name in DEFAULT_UNITS or name in DEFAULT_CONSTANTS or name in DEFAULT_FUNCTIONS
+@dataclass
+class Request:
+    """What is wanted of a network besides what its monitors record.
 
+    `source` is a generator whose spikes are given for each trial, and `record` a group whose spikes
+    are wanted. `kept` has the variables whose last values are, or is None for all; those of
+    `carried` also start the next trial.
+    """
 
-def whole(group: Any) -> Any:
-    return group.source if isinstance(group, b2.Subgroup) else group
+    source: Any = None
+    record: Any = None
+    kept: list[Any] | None = None
+    carried: list[Any] = field(default_factory=list)
 
 
 def fingerprint(objects: list[Any]) -> list[Any]:
     """All that a plan depends on, apart from values: if this is unchanged, so is the plan."""
-    marks: list[Any] = [b2.prefs["legacy.refractory_timing"]]
+    marks: list[Any] = [b2.prefs["legacy.refractory_timing"], b2.prefs["core.default_float_dtype"]]
     for obj in objects:
         state = vars(obj)
-        marks += [obj.id, obj.active, obj.when, obj.order, id(obj.clock), _dt(obj.clock)]
+        marks += [obj.id, obj.active, obj.when, obj.order, obj.clock.id, _dt(obj.clock)]
         if isinstance(obj, SynapticPathway):
-            marks += [obj.code, is_delayed(obj)]
+            marks.append(obj.code)
         elif type(obj) is CodeRunner:
             marks.append(obj.abstract_code)
         elif isinstance(obj, b2.NeuronGroup):
-            marks += [dict(obj.events), dict(obj.event_codes), str(obj._refractory)]
-        marks.append(id(state.get("method_choice")))
-        marks += [id(obj.variables.get(name)) for name in state.get("_linked_variables", ())]
+            marks += [dict(obj.events), dict(obj.event_codes)]
+        marks += [id(state.get("method_choice")), repr(state.get("method_options"))]
+        marks += [compat.refractory(obj), *map(id, compat.linked_variables(obj))]
     return marks
 
 
@@ -146,120 +79,184 @@ def _dt(clock: Any) -> float | None:
     return clock.dt_ if isinstance(clock, b2.Clock) else None
 
 
-def analyse(setup: Setup, objects: list[Any]) -> tuple[Plan, Symbols]:
-    """The plan for `objects`, given in their order of execution. Raises `Unsupported`."""
+def uses_gsl(obj: Any) -> bool:
+    """GSL's integrators are not statements, and exist only for Brian2's compiled targets."""
+    method = vars(obj).get("method_choice")
+    return isinstance(method, GSLStateUpdater) or str(method).lower().startswith("gsl")
+
+
+def overrides(obj: Any, *methods: str) -> bool:
+    """Whether any of these methods is the user's own."""
+    found = (getattr(obj, name, BrianObject.run) for name in methods)
+    return not all(str(getattr(method, "__module__", "")).startswith("brian2.") for method in found)
+
+
+def runs_python(obj: Any) -> bool:
+    return isinstance(obj, b2.NetworkOperation) or overrides(obj, "run")
+
+
+@contextmanager
+def _blaming(obj: Any) -> Iterator[None]:
+    try:
+        yield
+    except Unsupported as reason:
+        raise Unsupported(f"{type(obj).__name__} {obj.name!r}: {reason}") from None
+    except RecursionError:
+        raise Unsupported(f"{obj.name!r} has an expression that is too long") from None
+
+
+def analyse(
+    objects: list[Any], request: Request, prepare: Callable[[], None]
+) -> tuple[Plan, Symbols]:
+    """The plan for `objects`, given in their order of execution. Raises `Unsupported`.
+
+    `prepare` must call the `before_run` of all that are active, but for the request's source.
+    """
     if b2.prefs["core.default_float_dtype"] != np.float64:
         raise Unsupported("the preference core.default_float_dtype is not float64")
-    if any(_dt(obj.clock) is None for obj in objects):
-        raise Unsupported("a clock has uneven steps")
-    _check_multiple_summed_updaters(objects)
     active = [obj for obj in objects if obj.active]
-    runners = [obj for obj in active if isinstance(obj, CodeRunner)]
-    clocks = [obj.clock for obj in (setup.source, setup.record, *runners)]
-    base = min(clocks, key=_dt)  # type: ignore[arg-type]
-    symbols = Symbols(setup.namespace, {obj.clock for obj in objects}, base)
-    ops: list[Op] = []
     for obj in active:
-        try:
-            made = list(_operations(obj, setup, symbols))
-            for op in made:
-                op.period = _period(obj.clock, base)
-        except Unsupported as reason:
-            raise Unsupported(f"{type(obj).__name__} {obj.name!r}: {reason}") from None
+        with _blaming(obj):
+            _check_kind(obj)
+    clocks, dt = _periods([obj.clock for obj in objects])
+    symbols = Symbols(clocks, dt, volatile=any(map(runs_python, active)))
+    runners = [obj for obj in active if isinstance(obj, CodeRunner)]
+    codes = dict(zip(runners, _read_code(runners, prepare), strict=True))
+    ops: list[Op] = []
+    # The magic network's `before_run` switches off what depends on a missing object.
+    for obj in (obj for obj in active if obj.active):
+        with _blaming(obj):
+            made = list(_operations(obj, codes.get(obj), request, symbols))
+        for op in made:
+            op.period = round(obj.clock.dt_ / dt)
         ops += made
-    collected = {op.event for op in ops if isinstance(op, Collect)}
-    if any(isinstance(x, Event) and x not in collected for op in ops for x in op.reads()):
-        raise Unsupported("something listens to a group that is not active")
-    _tap_record(ops, Tap(symbols.event(setup.record), setup.record))
-    carried = [symbols.array(variable) for variable in setup.carried]
-    periods = {_period(clock, base): clock for clock in clocks}
-    return Plan(ops, periods, symbols.dt, carried), symbols
+    if request.record is not None:
+        _add_record(ops, MonitorSpikes(symbols.event(request.record), compat.weak(request.record)))
+    changeable = [array for array in symbols.arrays.values() if not array.variable.read_only]
+    for op in ops:
+        if isinstance(op, CallPython):
+            events = symbols.events.values()
+            op.exposed = {*changeable, *events, *(event.flags for event in events)}
+    carried = [symbols.array(variable) for variable in request.carried]
+    kept = changeable if request.kept is None else [symbols.array(x) for x in request.kept]
+    return Plan(ops, clocks, symbols.dt, list(dict.fromkeys(kept + carried)), carried), symbols
 
 
-def _period(clock: Any, base: Any) -> int:
-    ratio = clock.dt_ / base.dt_
-    if abs(ratio - round(ratio)) > 1e-14 * ratio:
-        raise Unsupported(f"its dt of {clock.dt} is no multiple of the shortest, {base.dt}")
-    return round(ratio)
-
-
-def _tap_record(ops: list[Op], tap: Tap) -> None:
-    for position, op in enumerate(ops):
-        if isinstance(op, Collect) and op.event is tap.event:
-            tap.period = op.period
-            ops.insert(position + 1, tap)
-            return
-    raise Unsupported(f"the recorded group {tap.group.name!r} is not active")
-
-
-def _is_brian2s_own(obj: Any) -> bool:
-    """False for objects that run Python code of the user's."""
-    methods = ("run", "before_run", "after_run", "update_abstract_code", "create_code_objects")
-    found = (getattr(obj, name, BrianObject.run) for name in methods)
-    return all(getattr(method, "__module__", "").startswith("brian2.") for method in found)
-
-
-def _operations(obj: Any, setup: Setup, symbols: Symbols) -> Iterator[Op]:
-    if not _is_brian2s_own(obj) or isinstance(obj, b2.NetworkOperation):
-        raise Unsupported("it runs Python code")
+def _check_kind(obj: Any) -> None:
     if uses_gsl(obj):
         raise Unsupported("it is integrated by GSL")
-    if isinstance(obj, _CONTAINERS):
-        obj.before_run(symbols.namespace)  # only checks units
+    if isinstance(obj, CodeRunner):
+        if overrides(obj, "run", "before_run", "update_abstract_code", "create_code_objects"):
+            raise Unsupported("it makes its code in its own way")
+        if obj.template not in _TEMPLATES:
+            raise Unsupported("this kind of object is not compiled")
+    elif obj.code_objects and not runs_python(obj):
+        raise Unsupported("it has code objects of its own")
+
+
+def _read_code(runners: list[Any], prepare: Callable[[], None]) -> list[compat.Code | None]:
+    try:
+        return compat.read_code(runners, prepare)
+    except (BrianObjectException, NotImplementedError) as error:
+        cause = str(error.__cause__ if isinstance(error, BrianObjectException) else error)
+        if cause.startswith("Cannot use function"):
+            raise Unsupported(f"the function {cause.split()[3][:-1]} has no C++ code") from None
+        raise
+
+
+def _periods(clocks: list[Any]) -> tuple[list[tuple[Any, int]], float]:
+    """Each clock's period in steps, and the longest step that fits into all of them."""
+    clocks = list(dict.fromkeys(clocks))
+    if any(_dt(clock) is None for clock in clocks):
+        raise Unsupported("a clock has uneven steps")
+    shortest = min(clock.dt_ for clock in clocks)
+    ratios = [clock.dt_ / shortest for clock in clocks]
+    parts = lcm(*(Fraction(x).limit_denominator(_MOST_PARTS_OF_A_STEP).denominator for x in ratios))
+    periods = [round(ratio * parts) for ratio in ratios]
+    fit = np.allclose(np.divide(periods, parts), ratios, rtol=1e-14, atol=0)
+    if parts > _MOST_PARTS_OF_A_STEP or not fit:
+        steps = ", ".join(sorted({str(clock.dt) for clock in clocks}))
+        raise Unsupported(f"its clocks have no common step ({steps})")
+    return list(zip(map(compat.weak, clocks), periods, strict=True)), shortest / parts
+
+
+def _add_record(ops: list[Op], record: MonitorSpikes) -> None:
+    for position, op in enumerate(ops):
+        if isinstance(op, ListSpikes | EmitSpikes) and op.event is record.event:
+            record.period = op.period
+            ops.insert(position + 1, record)
+            return
+    raise Unsupported(f"the recorded group {record.group.name!r} is not active")
+
+
+def _operations(obj: Any, code: Any, request: Request, symbols: Symbols) -> Iterator[Op]:
+    weak = compat.weak(obj)
+    if runs_python(obj):
+        yield CallPython(weak)
     elif isinstance(obj, b2.SpikeGeneratorGroup):
-        event = symbols.event(obj)
-        yield Emit(event, None if obj is setup.source else obj)
-        yield Collect(event)
-    elif isinstance(obj, b2.EventMonitor | b2.PopulationRateMonitor):
-        if set(getattr(obj, "record_variables", ())) - {"i", "t"}:
-            raise Unsupported("it records variables at each event")
-        yield Tap(symbols.event(obj.source, vars(obj).get("event", "spike")), obj.source, obj)
+        yield EmitSpikes(symbols.event(obj), None if obj is request.source else weak)
+    elif isinstance(obj, b2.PopulationRateMonitor):
+        yield MonitorSpikes(symbols.event(obj.source), compat.weak(obj.source), monitor=weak)
+    elif isinstance(obj, b2.EventMonitor):
+        event = symbols.event(obj.source, obj.event)
+        names = sorted(obj.record_variables - {"i", "t"})
+        recorded = _recorded(Block(obj, code, event.space, symbols), names)
+        yield MonitorSpikes(event, compat.weak(obj.source), **recorded)
     elif isinstance(obj, b2.StateMonitor):
-        block = Block(obj, symbols.space(obj.source), symbols)
-        values = {name: block.read(f"_to_record_{name}") for name in obj.record_variables}
-        yield Sample(block.space, obj, values)
-    elif isinstance(obj, CodeRunner):
-        yield from _statements(obj, Block(obj, symbols.space(obj.group), symbols), symbols)
-    else:
-        raise Unsupported("this kind of object is not compiled")
+        block = Block(obj, code, symbols.space(obj.source), symbols)
+        yield MonitorStates(block.space, **_recorded(block, obj.record_variables))
+    elif code is not None:
+        subgroup = obj.group if isinstance(obj.group, b2.Subgroup) else None
+        block = Block(obj, code, symbols.space(whole(obj.group)), symbols, subgroup)
+        yield from _statements(obj, block, symbols)
+
+
+def _recorded(block: Block, names: Any) -> dict[str, Any]:
+    values = {name: block.read(compat.recorded_name(name)) for name in names}
+    return {"monitor": compat.weak(block.runner), "values": values, "calls": block.calls}
 
 
 def _statements(runner: Any, block: Block, symbols: Symbols) -> Iterator[Op]:
-    space, stores = block.space, block.stores
-    if space.ends and not space.group._connect_called:
-        raise TypeError(f"Synapses {space.group.name!r} has no synapses: call its connect().")
+    space, stores, calls = block.space, block.stores, block.calls
     if isinstance(runner, Thresholder):
-        event, fires = symbols.event(space.group, runner.event), block.read("_cond")
-        stores[event.happened] = fires
-        if runner.template_kwds["_uses_refractory"]:
-            awake, last = block.place("not_refractory"), block.place("lastspike")
-            stores[awake] = ex.build("both", awake, ex.build("negate", fires))
-            stores[last] = ex.build("select", fires, block.read("t"), last)
-        yield Update(space, stores=stores)
-        yield Collect(event)
-    elif isinstance(runner, Resetter | SynapticPathway) and any(
-        place.index is ex.SHARED for place in stores
-    ):
-        raise Unsupported("it writes to a shared variable")
+        yield from _threshold(runner, block, symbols)
     elif isinstance(runner, Resetter):
-        yield Update(space, symbols.event(space.group, runner.event), stores=stores)
+        yield Update(space, symbols.event(space.group, runner.event), stores=stores, calls=calls)
     elif isinstance(runner, SynapticPathway):
         ends = (ex.PRE, ex.POST) if runner.prepost == "pre" else (ex.POST, ex.PRE)
         event = symbols.event(runner.source, runner.event)
-        pathway = Pathway(runner, space, event, *ends, delayed=is_delayed(runner))
-        space.pathways.append(pathway)
-        yield Deliver(pathway, stores=stores)
+        space.pathways.append(pathway := Pathway(compat.weak(runner), space, event, *ends))
+        yield Deliver(pathway, stores=stores, calls=calls)
     elif isinstance(runner, SummedVariableUpdater):
-        total, target = block.place(runner.target_varname), symbols.space(runner.target)
-        index = ex.OWN
-        if isinstance(runner.target, b2.Subgroup):
-            index = ex.load(symbols.array(runner.target.variables["_sub_idx"]), ex.OWN)
-        term = ex.as_number(block.read("_synaptic_var"))
-        if not np.issubdtype(total.value.variable.dtype, np.floating):
-            raise Unsupported("it sums into a variable that is not a float")
-        yield Update(target, stores={ex.load(total.value, index): ex.ZERO})
-        yield Update(space, stores={total: node("+", total, term)})
-    elif runner.template == "stateupdate":
-        yield Update(space, stores=stores)
+        yield from _summed(runner, block, symbols)
+    elif runner.template != "stateupdate":
+        raise Unsupported("this kind of object is not compiled")
     else:
-        raise Unsupported(f"its template {runner.template!r} is not compiled")
+        # Set apart, the writes to shared variables keep no loop from using vectors and threads.
+        shared = {at: x for at, x in stores.items() if at.index is ex.SHARED and not calls}
+        own = {at: x for at, x in stores.items() if at not in shared}
+        yield Update(space, subgroup=block.subgroup, stores=own, calls=calls)
+        yield Update(space, stores=shared)
+
+
+def _threshold(runner: Any, block: Block, symbols: Symbols) -> Iterator[Op]:
+    space = block.space
+    event, fires = symbols.event(space.group, runner.event), block.read(compat.THRESHOLD)
+    stores, stamps = {event.happened: fires}, {}
+    if compat.sets_refractory(runner):
+        awake = block.place("not_refractory")
+        stores[awake] = ex.build("and", awake, ex.build("not", fires))
+        stamps[block.place("lastspike")] = block.read("t")
+    yield Update(space, stores=stores, calls=block.calls)
+    yield ListSpikes(event)
+    yield Update(space, event, stores=stamps)
+
+
+def _summed(runner: Any, block: Block, symbols: Symbols) -> Iterator[Op]:
+    total, term = block.place(runner.target_varname), ex.as_number(block.read(compat.SUMMAND))
+    if total.index not in ex.ENDS or not np.issubdtype(total.value.variable.dtype, np.floating):
+        raise Unsupported("it sums into a variable that is linked or is not a float")
+    subgroup = compat.weak(runner.target) if isinstance(runner.target, b2.Subgroup) else None
+    cleared = {ex.load(total.value, ex.OWN): ex.ZERO}
+    yield Update(symbols.space(whole(runner.target)), subgroup=subgroup, stores=cleared)
+    yield Update(block.space, stores={total: node("+", total, term)}, calls=block.calls)

@@ -1,145 +1,138 @@
-"""Write plans as C++. The templates hold the loops, and `loops` writes what is inside them."""
+"""Write a plan as C++. The templates hold the loops, and `loops` writes what is inside them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cache
 from itertools import count
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from . import expr as ex
+from . import loops
+from .compiler import render
 from .expr import Node
-from .loops import Loop, Pass
-from .plan import Array, Collect, Deliver, Emit, Op, Plan, Sample, Sweep, Tap, Update
-from .wiring import CHUNK
+from .plan import Deliver, DrawSpikes, Op, Plan
+from .threads import share
 
-# How many vectors of eight trials a batch can have.
-BATCH_WIDTHS = (2, 4, 6, 8)
-
-_HELPERS = {name: name for name in ("both", "either", "negate", "neg", "number", "clip", "without")}
-_HELPERS["select"] = "pick"
-_HELPERS |= {
-    f"both{test}": f"both_{name}"
-    for test, name in {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq", "!=": "ne"}.items()
-}
-# What an argument is, by its role. Others are int64 numbers.
-_POINTERS = dict.fromkeys(
-    ("starts", "slots", "rows", "delays", "transit", "chosen", "pre", "post"), "const int32_t*"
-) | {
+# The C++ type of each role that an argument can have, but for "data".
+_TYPES = {
+    **dict.fromkeys(("n", "start", "stop", "period", "dense"), "int64_t"),
+    **dict.fromkeys(("starts", "slots", "chosen", "pre", "post"), "const int32_t*"),
+    **dict.fromkeys(("cuts", "tiles", "function"), "const int64_t*"),
+    "constants": "double*",
+    "event": "const Event*",
+    "generator": "const Generator*",
+    "input": "const Input*",
     "others": "const Index*",
-    "input": "const uint8_t*",
+    "out_of_range": "int64_t*",
+    "queue": "Queue*",
+    "recorder": "Recorder*",
     "seeds": "const uint64_t*",
-    "target": "const int64_t*",
-    "constants": "const double*",
-    "samples": "double*",
+    "support": "const Support*",
 }
+_BINOMIAL_TABLE = 64
+# Loading a vector's elements one by one pays from this many operations on them.
+_WORTH_GATHERING = 3
 
 
 class Program:
-    """A plan's C++ names, and the arguments that its kernel expects.
+    """A plan's C++ `source`, and what its kernel expects.
 
-    `arguments` lists an (owner, role) for each int64 or pointer to pass, and `constants` the
-    functions that give the numbers. Both are complete once the source is written.
+    `arguments` lists an (owner, role) for each int64 or pointer to pass. The role "constants" is
+    `n_constants` numbers, among which the keys of `constants` must be put at their positions.
     """
 
-    def __init__(self, plan: Plan, batch: bool) -> None:
-        self.plan, self.batch = plan, batch
-        self.name = "batch" if batch else "single"
+    def __init__(self, plan: Plan, index_dtype: np.dtype, batch: bool) -> None:
+        self.plan, self.index_dtype, self.batch = plan, index_dtype, batch
+        self.sharing = share(plan)
         self.arguments: dict[tuple[Any, str], str] = {}
         self.fields: list[str] = []
-        self.constants: list[Callable[[], float]] = []
+        self.constants: dict[ex.Constant, int] = {}
+        self.n_constants = 0
         self.invariants: list[str] = []
-        self._members: dict[Any, str] = {}
+        self._names: dict[Any, str] = {}
         self._numbers = count()
-        self.written = plan.written()
-        self.random = any(x.op in ex.RANDOM for op in plan.ops for x in ex.walk(op.roots()))
-        changed = self.written - set(plan.carried)
-        self.restored = [x for x in plan.arrays() if x in changed and not x.transient]
+        nodes = ex.walk(x for op in plan.ops for x in op.roots())
+        self.draws = [x.value for x in nodes if x.op in ex.DRAWS]
+        self.draws += [op.draw for op in plan.each(DrawSpikes)]
+        self.is_random = any(not x.function or x.function[0].is_random for x in self.draws)
+        self._choose_deliveries()
+        self.source = render("kernel.cpp.j2", p=self, loops=loops)
+
+    def _choose_deliveries(self) -> None:
+        """Find the pathways whose rows may be `padded` with synapses to spare neurons, those of
+        them that are `vectorised` for neighbouring receivers, and those `gathering` any."""
+        self.padded, self.vectorised, self.gathering = set(), set(), set()
+        for op in self.plan.each(Deliver):
+            way, nodes = op.pathway, loops.per_synapse(op)
+            ends = (ex.OWN, way.receiver)
+            is_harmless = op.touches_only(*ends) and op.may_run_idle
+            if not is_harmless or op.space.keeps_order:
+                continue
+            self.padded.add(way)
+            loads = [x for x in nodes if x.op == "load"]
+            if op.stores and all(x.index in ends and not x.boolean for x in loads):
+                self.vectorised.add(way)
+                if len(nodes) - len(loads) >= _WORTH_GATHERING:
+                    self.gathering.add(way)
 
     def fresh(self, prefix: str) -> str:
         return f"{prefix}{next(self._numbers)}"
 
+    def name(self, op: Op) -> str:
+        if op not in self._names:
+            self._names[op] = self.fresh(type(op).__name__)
+        return self._names[op]
+
     def argument(self, owner: Any, role: str) -> str:
         if (owner, role) not in self.arguments:
-            kind = f"{self.type(owner)}*" if role == "data" else _POINTERS.get(role, "int64_t")
+            kind = _TYPES[role] if role != "data" else "uint8_t*" if owner.boolean else "double*"
             self.arguments[owner, role] = name = self.fresh(role)
             self.fields.append(f"{kind} {name}")
         return f"args.{self.arguments[owner, role]}"
 
-    def member(self, owner: Any) -> str:
-        if owner not in self._members:
-            self._members[owner] = self.fresh(type(owner).__name__.lower())
-        return self._members[owner]
-
-    @staticmethod
-    def type(array: Array) -> str:
-        return "uint8_t" if array.boolean else "double"
-
-    def data(self, array: Array) -> str:
-        """Each thread has its own copy of what a trial changes."""
-        if array in self.restored:
-            return f"{self.member(array)}.data"
-        return self.argument(array, "data")
-
     def due(self, op: Op) -> str:
-        half, step = ("ending", "(step - 1)") if op.late else ("starting", "step")
-        return half if op.period == 1 else f"{half} && {step} % {self.argument(op, 'period')} == 0"
+        half, step = ("at.ending", "(at.number - 1)") if op.late else ("at.starting", "at.number")
+        if op.period == 1:
+            return half
+        return f"{half} && {step} % {self.argument(op, 'period')} == 0"
 
-    def operation(self, x: Node, args: list[str], draw: str = "") -> str:
+    def operation(self, x: Node, args: list[str]) -> str:
         if x.op in ex.INFIX:
             return f" {x.op} ".join(args)
+        if x.op == "lookup":
+            args = [self.argument(x.value, "data"), *args]
+        elif x.op == "checked":
+            args = [self.argument(x, "out_of_range"), *args]
+        elif x.op == "call":
+            args = [self.argument(x.value, "function"), *args]
+        elif x.op == "binomial":
+            args = ["support", self._binomial_table(x), args[0]]
+        elif x.op in ("randn", "poisson"):
+            args = ["support", *args]
+        return f"{x.op}_({', '.join(args)})"
+
+    def _reserve(self, n: int) -> int:
+        self.n_constants += n
+        return self.n_constants - n
+
+    def invariant(self, x: Node) -> str:
+        """The text for what stays the same for a whole run."""
         if x.op in ("true", "false"):
             return x.op
         if x.op == "literal":
             return x.value.hex()
-        if x.op == "constant":
-            self.constants.append(x.value)
-            return f"{self.argument(None, 'constants')}[{len(self.constants) - 1}]"
-        if x.op in ex.RANDOM:
-            return f"random.{x.op}({', '.join([draw, *args])})"
-        if x.op == "lookup":
-            args = [self.data(x.value), *args]
-        return f"{_HELPERS.get(x.op, x.op + '_')}({', '.join(args)})"
+        if x not in self._names:
+            args, position = [self.invariant(arg) for arg in x.args], self._reserve(1)
+            if x.op == "constant":
+                self.constants[x.value] = position
+            else:
+                self.invariants.append(f"c[{position}] = {self.operation(x, args)};")
+            self._names[x] = f"bool(c[{position}])" if x.boolean else f"c[{position}]"
+        return self._names[x]
 
-    def invariant(self, x: Node) -> str:
-        """A member that holds what stays the same for a whole run."""
-        if x not in self._members:
-            text = self.operation(x, [self.invariant(arg) for arg in x.args])
-            kind = "bool" if x.boolean else "double"
-            self.invariants.append(f"const {kind} {self.member(x)} = {text};")
-        return self._members[x]
-
-    def decay_table(self, x: Node) -> str:
-        key = x.args[1:]
-        if key not in self._members:
-            exponent, dt = map(self.invariant, key)
-            self.invariants.append(f"const Decay {self.member(key)}{{{exponent}, {dt}}};")
-        return self._members[key]
-
-
-@cache
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "cpp"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    for kind in (Collect, Deliver, Emit, Sample, Sweep, Tap, Update):
-        environment.tests[kind.__name__.lower()] = lambda op, kind=kind: isinstance(op, kind)
-    environment.globals |= {"Loop": Loop, "Pass": Pass}
-    return environment.get_template("kernel.cpp.j2")
-
-
-def write_source(programs: list[Program], index_dtype: np.dtype) -> str:
-    """One C++ file with the kernels of all `programs`."""
-    return _template().render(
-        programs=programs,
-        index_type=f"{index_dtype.name}_t",
-        chunk=CHUNK,
-        widths=BATCH_WIDTHS,
-        random=any(program.random for program in programs),
-    )
+    def _binomial_table(self, x: Node) -> str:
+        n, chance = map(self.invariant, x.args[1:])
+        table = f"(*(Binomial*)(c + {self._reserve(_BINOMIAL_TABLE)}))"
+        self.invariants.append(f"{table}.fill({n}, {chance});")
+        return table

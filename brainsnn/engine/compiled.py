@@ -1,108 +1,138 @@
-"""Run a network's trials in compiled code."""
+"""From Brian2's objects to kernels, which are kept for as long as the network's structure lasts."""
 
 from __future__ import annotations
 
-import ctypes
-from dataclasses import replace
-from itertools import accumulate, pairwise
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from .analysis import analyse
-from .binding import Arguments, Binding
-from .codegen import Program, write_source
+from . import brian2_compat as compat
+from . import expr as ex
+from .analysis import Request, analyse, fingerprint
+from .codegen import Program
 from .compiler import load_library
-from .job import BRIAN2_LOCK, Job, Setup
-from .kernel import Control, Kernel, run_tasks
-from .lanes import Load, batch_sizes, for_batches
-from .optimise import for_single_trials, simplify
-from .outputs import Outputs, require_memory
-from .record import SpikeRecord, neuron_dtype
-from .traces import find_traces, share_traces, tabulate_decays
-from .wiring import capacity
+from .errors import Unsupported
+from .fusion import arrange
+from .lanes import for_batches
+from .optimise import simplify
+from .plan import Array, Deliver, MonitorStates, Plan, Space, Update
+from .queues import is_delayed
+from .record import neuron_dtype
+from .support import load_support
+from .threads import count_shares
+from .traces import Trace, find_traces, share_traces
+from .wiring import Wiring, capacity, signature
 
-_FEWEST_FOR_BATCH, _PROBE_STEPS, _MOST_BATCH_BYTES = 4, 48, 2**27
-_TASKS_PER_THREAD = 8
+
+class Kernel:
+    """A compiled plan, with the synapses laid out for it."""
+
+    def __init__(self, plan: Plan, traces: list[Trace], batch: bool = False) -> None:
+        self.plan, self.traces = plan, traces
+        self.arrays, self.spaces, self.events = plan.arrays(), plan.spaces(), plan.events()
+        # Where an operation takes its own index to another group's array.
+        self.foreign: list[tuple[Any, ex.Node]] = [
+            (op, x)
+            for op in plan.all_ops()
+            if isinstance(op, Update | Deliver | MonitorStates)
+            for x in (*op.loads(), *op.stores)
+            if x.index is ex.OWN and x.value.space is not op.space
+        ]
+        ends = [end for space in self.spaces for end in space.ends or ()]
+        # The number of synapses can change between runs, and that of neurons cannot.
+        largest = max((2**16 if end.ends else len(end.group) for end in ends), default=0)
+        self.program = Program(plan, neuron_dtype(capacity(largest)), batch)
+        with ThreadPoolExecutor(1) as pool:
+            support = pool.submit(load_support)
+            self.library = load_library(self.program.source)
+        self.support = support.result()
+        self.n_shares = 1
+        self.wirings: dict[Space, Wiring] = {}
+
+    def rewire(self, n_threads: int) -> None:
+        """Lay out the synapses again if they, or the threads that pay, have changed."""
+        n_shares = count_shares(self.plan, self.program.sharing, n_threads)
+        wirings = {
+            space: wiring
+            for space, wiring in self.wirings.items()
+            if n_shares == self.n_shares and wiring.signature == signature(space)
+        }
+        stale = [space for space in self.spaces if space.ends and space not in wirings]
+        self.wirings, self.n_shares = wirings, n_shares
+        for space in stale:
+            wirings[space] = Wiring(space, self.program, n_shares, self.support)
 
 
-class Compiled:
-    """The kernels for a network as it is now. Raises `Unsupported` if there can be none."""
+class Model:
+    """A network's structure, read once. Raises `Unsupported` if it cannot be compiled.
 
-    def __init__(self, setup: Setup, objects: list[Any]) -> None:
-        self.setup = setup
-        plan, self._symbols = analyse(setup, objects)
-        self._traces = find_traces(plan)
-        self._assumed = self._assumptions()
-        blank = [trace for trace in self._traces if trace.is_blank()]
-        plan = simplify(tabulate_decays(share_traces(plan, blank)))
-        largest = max(len(space.group) for space in plan.spaces() if not space.ends)
-        self._index_dtype = neuron_dtype(capacity(largest))
-        programs = [Program(for_single_trials(plan), batch=False)]
-        if batches := for_batches(plan):
-            programs.append(Program(batches, batch=True))
-        self.source = write_source(programs, self._index_dtype)
-        self.noisy = programs[0].random
-        self._single, *self._batch = (Binding(each, setup, self._index_dtype) for each in programs)
-        self._library = load_library(self.source)
-        self._library.vector_cost.restype = ctypes.c_double
-        self._single.refresh()
+    `prepare` is as in `analyse`.
+    """
 
-    def _assumptions(self) -> list[Any]:
-        return [self._symbols.kinds(), [trace.is_blank() for trace in self._traces]]
+    def __init__(
+        self,
+        objects: list[Any],
+        namespace: Mapping[str, Any],
+        request: Request,
+        prepare: Callable[[], None],
+    ) -> None:
+        self.plan, self.symbols = analyse(objects, request, prepare)
+        self._fingerprint, self._kinds = fingerprint(objects), self.symbols.kinds(namespace)
+        # Synaptic variables that have turned out to differ between one neuron's synapses.
+        self.unshared: set[Array] = set()
+        self._plans: dict[Any, tuple[Plan, list[Trace]]] = {}
+        self._kernels: dict[Any, Kernel] = {}
+        self._batches: dict[Any, Any] = {}
+        self._delay_matters = [op.pathway for op in self.plan.each(Deliver) if _is_busy(op)]
 
-    def is_current(self) -> bool:
-        return self._assumed == self._assumptions()
+    def is_current(self, objects: list[Any], namespace: Mapping[str, Any]) -> bool:
+        same_objects = self._fingerprint == fingerprint(objects)
+        return same_objects and self._kinds == self.symbols.kinds(namespace)
 
-    def run(self, job: Job) -> SpikeRecord:
-        single = self._single
-        with BRIAN2_LOCK:
-            single.refresh()
-            require_memory(job.n_bytes + single.state_bytes(job.n_threads))
-            outputs = self._outputs(job)
-            arguments = single.arguments(job)
-            alone = self._kernel(single, arguments, outputs)
-            sizes = self._batch_sizes(job, arguments) * job.n_threads
-            tasks = []
-            if sizes:
-                batch = self._batch[0]
-                batch.refresh()
-                together = self._kernel(batch, batch.arguments(job), outputs)
-                ends = accumulate(sorted(sizes, reverse=True), initial=0)
-                tasks = [(together, first, end) for first, end in pairwise(ends)]
-        first, n_left = sum(sizes), len(job.spikes) - sum(sizes)
-        n_tasks = min(n_left, 1 if job.n_threads == 1 else _TASKS_PER_THREAD * job.n_threads)
-        cuts = [first + n_left * k // max(n_tasks, 1) for k in range(n_tasks + 1)]
-        tasks += [(alone, first, end) for first, end in pairwise(cuts)]
-        run_tasks(tasks, job, arguments[None, "n_steps"])
-        with BRIAN2_LOCK:
-            record = outputs.record()
-            single.write_back(arguments)
-        return record
-
-    def _outputs(self, job: Job) -> Outputs:
-        return Outputs(self._single.program.plan, self.setup, job, self._index_dtype)
-
-    def _kernel(self, binding: Binding, arguments: Arguments, outputs: Outputs) -> Kernel:
-        kernel = Kernel(self._library, binding.program, arguments, outputs)
-        kernel.set_up()
-        return kernel
-
-    def _batch_sizes(self, job: Job, arguments: Arguments) -> list[int]:
-        """The batches for each thread, judged by how busy the start of the first trial is."""
-        single, n_trials = self._single, len(job.spikes) // job.n_threads
-        if not self._batch or n_trials < _FEWEST_FOR_BATCH:
-            return []
-        n_synapses = sum(len(space.group) for space in single.spaces if space.ends)
-        n_neurons = sum(len(space.group) for space in single.spaces if not space.ends)
-        history = (
-            8
-            * arguments[None, "n_steps"]
-            * (n_neurons if job.edges is None else job.spikes.shape[1])
+    def _simplified(self, varying: frozenset[Any]) -> tuple[Any, Plan, list[Trace]]:
+        for way in self._delay_matters:
+            way.delayed = is_delayed(way.runner)
+        excluded = frozenset(
+            self.unshared | {x for x in varying if isinstance(x, Array) and x.synaptic}
         )
-        if single.state_bytes(64) + history > _MOST_BATCH_BYTES:
-            return []
-        n_steps, control = min(arguments[None, "n_steps"], _PROBE_STEPS), Control()
-        outputs = self._outputs(replace(job, spikes=job.spikes[:1]))
-        shortened = arguments | {(None, "n_steps"): n_steps}
-        Kernel(self._library, single.program, shortened, outputs).run(control, 0, 1)
-        load = Load(n_neurons, n_synapses, control.events / n_steps)
-        return batch_sizes(n_trials, load, self._library.vector_cost())
+        key = (excluded, *(way.delayed for way in self._delay_matters))
+        if key not in self._plans:
+            traces = find_traces(self.plan, set(excluded))
+            self._plans[key] = simplify(share_traces(self.plan, traces)), traces
+        return key, *self._plans[key]
+
+    def kernel(self, varying: frozenset[Any] = frozenset()) -> Kernel:
+        """For one trial at a time, where the arrays and constants in `varying` may differ."""
+        key, plan, traces = self._simplified(varying)
+        if key not in self._kernels:
+            self._kernels[key] = Kernel(arrange(plan), traces)
+        return self._kernels[key]
+
+    def batch_plan(self, varying: frozenset[Any]) -> tuple[Plan, dict[Any, Array]] | None:
+        """What `for_batches` gives."""
+        key, plan, traces = self._simplified(varying)
+        if traces or any(is_delayed(op.pathway.runner) for op in plan.each(Deliver)):
+            return None
+        if (key, varying) not in self._batches:
+            self._batches[key, varying] = for_batches(plan, varying)
+        return self._batches[key, varying]
+
+    def batch_kernel(self, plan: Plan) -> Kernel:
+        if plan not in self._kernels:
+            self._kernels[plan] = Kernel(plan, [], batch=True)
+        return self._kernels[plan]
+
+    def steps(self, start: float, duration: float) -> tuple[int, int]:
+        """A run's first step, and the one after its last. Brian2 rounds by each clock's own dt."""
+        ticks = [(compat.count_ticks(c, start, duration), period) for c, period in self.plan.clocks]
+        first = min(begin * period for (begin, _), period in ticks)
+        end = min((begin + n) * period for (begin, n), period in ticks)
+        for (begin, n), period in ticks:
+            if (begin, begin + n) != (-(-first // period), -(-end // period)):
+                raise Unsupported("its clocks round the start or the end of a run differently")
+        return first, end
+
+
+def _is_busy(op: Deliver) -> bool:
+    """Whether some of a delivery's work could move to its senders, if it has no delay."""
+    return any(place.index is ex.OWN for place in op.stores) or ex.is_costly(op.roots())

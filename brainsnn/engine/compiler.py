@@ -1,4 +1,5 @@
-"""Compile C++ into a shared library, through a cache that processes and machines can share."""
+"""Fill C++ templates, and compile them into shared libraries through a cache that processes and
+machines can share."""
 
 from __future__ import annotations
 
@@ -9,21 +10,44 @@ import platform
 import shlex
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
+import jinja2
 import platformdirs
 from filelock import FileLock
 
-from .plan import Unsupported
+from .errors import Unsupported
 
+# The synapses that a kernel handles together, the trials of a batch, and the threads of a network.
+CHUNK, LANES, MOST_THREADS = 8, 32, 16
 # No fast maths and no fused multiply-add: results must round as the statements are written.
 _FLAGS = (
-    "-std=c++17", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math",
+    "-std=c++17", "-O2", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math",
     "-fno-strict-aliasing", "-fvisibility=hidden", "-fPIC", "-shared", "-pipe", "-w",
 )  # fmt: skip
 _loaded: dict[str, ctypes.CDLL] = {}
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "cpp"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.tests["kind"] = lambda op, name: type(op).__name__ == name
+    environment.globals |= {"CHUNK": CHUNK, "LANES": LANES, "MOST_THREADS": MOST_THREADS}
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(values)
 
 
 def cache_dir() -> Path:
@@ -54,26 +78,32 @@ def _run(command: list[str], text: str) -> subprocess.CompletedProcess:
     return subprocess.run(command, input=text, capture_output=True, text=True, errors="replace")
 
 
-def load_library(source: str) -> ctypes.CDLL:
-    """The compiled `source`. Raises `Unsupported` if it cannot be built here."""
+def load_library(source: str, flags: Sequence[str] = (), cached: bool = True) -> ctypes.CDLL:
+    """The compiled `source`. Raises `Unsupported` if it cannot be built here.
+
+    `flags` may name further files to compile and link. Unless `cached`, the library serves this
+    process alone.
+    """
     if os.name != "posix":
         raise Unsupported("compiling needs Linux or macOS")
     environment = os.environ.get
     command, macros = _toolchain(
         environment("CXX") or "c++", environment("BRAINSNN_CXXFLAGS", ""), environment("PATH", "")
     )
+    command = [*command, "-x", "c++", "-", "-x", "none", *flags]
     system = platform.libc_ver()
     key = hashlib.sha256(repr((source, command, macros, system)).encode()).hexdigest()[:32]
     if key not in _loaded:
-        try:
-            _loaded[key] = _load(cache_dir() / f"{key}.so", command, source)
-        except OSError:
-            _loaded[key] = _load_uncached(key, command, source)
+        with suppress(OSError):
+            if cached:
+                _loaded[key] = _load(cache_dir() / f"{key}.so", command, source)
+    if key not in _loaded:
+        _loaded[key] = _load_uncached(key, command, source)
     return _loaded[key]
 
 
 def _load_uncached(key: str, command: list[str], source: str) -> ctypes.CDLL:
-    """For a cache that is read-only, full, or on a disk that allows no execution."""
+    """Also for a cache that is read-only, full, or on a disk that allows no execution."""
     try:
         with tempfile.TemporaryDirectory() as folder:
             return _load(Path(folder) / f"{key}.so", command, source)
@@ -108,7 +138,7 @@ def _build(path: Path, command: list[str], source: str) -> None:
     # A name of our own, since the compiler of a killed process may still be writing.
     part = path.with_suffix(f".{os.urandom(8).hex()}.part")
     try:
-        result = _run([*command, "-x", "c++", "-", "-o", str(part.absolute())], source)
+        result = _run([*command, "-o", str(part.absolute())], source)
         if result.returncode:
             raise Unsupported(f"the C++ compiler failed: {result.stderr[:2000]}")
         seal = _seal(path, part.read_bytes())

@@ -5,15 +5,16 @@ Every number is a float64, which holds Brian2's 32-bit integers exactly.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
 COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
 INFIX = COMPARISONS | {"+", "-", "*", "/"}
-LOGIC = frozenset({"both", "either", "negate", "true", "false"})
-RANDOM = frozenset({"rand", "randn", "poisson", "binomial"})
+LOGIC = frozenset({"and", "or", "not", "true", "false"})
+# These give a new value each time. A "call" is one of a user's function.
+DRAWS = frozenset({"rand", "randn", "poisson", "binomial", "call"})
 # Operations that take about one machine instruction.
 CHEAP = (
     COMPARISONS
@@ -25,9 +26,25 @@ CHEAP = (
 
 @dataclass(eq=False)
 class Draw:
-    """Tells one call of a random function from another. A shared one is made once per step."""
+    """Tells one call of a function from another. A shared one is made once per step.
 
+    The first argument of a draw is the number of the element that it is made for.
+    """
+
+    number: int
     shared: bool
+    function: Any = None
+
+
+@dataclass(eq=False)
+class Constant:
+    """A number that is read afresh for each run, from its namespace if it is in one.
+
+    `source` is (group, name) for a name in a namespace, or a Brian2 variable.
+    """
+
+    read: Callable[[Mapping[str, Any]], Any]
+    source: Any = None
 
 
 class Node:
@@ -42,7 +59,7 @@ class Node:
     def __init__(self, op: str, args: tuple[Node, ...], value: Any) -> None:
         self.op, self.args, self.value = op, args, value
         self.boolean: bool = op in COMPARISONS or op in LOGIC or (op == "load" and value.boolean)
-        own = [self] if op in RANDOM or op in ("load", "step") else []
+        own = [self] if op in DRAWS or op in ("load", "step") else []
         # All that can make the value vary: loads, random draws and the step number.
         self.leaves: frozenset[Node] = frozenset(own).union(*(arg.leaves for arg in args))
 
@@ -55,6 +72,7 @@ class Node:
         return all(leaf.op == "load" and allowed(leaf) for leaf in self.leaves)
 
 
+Rewrite = Callable[[Node], Node]
 _nodes: WeakValueDictionary[tuple, Node] = WeakValueDictionary()
 
 
@@ -69,14 +87,13 @@ def literal(number: float) -> Node:
     return node("literal", value=float(number))
 
 
-def constant(read: Callable[[], float]) -> Node:
-    """A number that is read afresh for each run."""
-    return node("constant", value=read)
+def constant(read: Callable[[Mapping[str, Any]], Any], source: Any = None) -> Node:
+    return node("constant", value=Constant(read, source))
 
 
 def fixed(number: float) -> Node:
     """A known number, kept out of the compiled code so that other values share that code."""
-    return constant(lambda: number)
+    return constant(lambda namespace: number)
 
 
 def load(array: Any, index: Node) -> Node:
@@ -86,6 +103,7 @@ def load(array: Any, index: Node) -> Node:
 TRUE, FALSE, STEP = node("true"), node("false"), node("step")
 ZERO, ONE = literal(0), literal(1)
 OWN, PRE, POST, SHARED = (node("index", value=name) for name in ("own", "pre", "post", "shared"))
+ENDS = (PRE, POST)
 
 
 def as_number(x: Node) -> Node:
@@ -106,21 +124,22 @@ def build(op: str, *args: Node, value: Any = None) -> Node:
         if first is FALSE:
             return no
         if yes.boolean:
-            otherwise = build("both", build("negate", args[0]), no)
-            return build("either", build("both", args[0], yes), otherwise)
-    elif op in ("negate", "number") and first in (TRUE, FALSE):
-        outcomes = (TRUE, FALSE) if op == "negate" else (ZERO, ONE)
-        return outcomes[first is TRUE]
-    elif op in ("both", "either"):
-        neutral, decisive = (TRUE, FALSE) if op == "both" else (FALSE, TRUE)
+            otherwise = build("and", build("not", args[0]), no)
+            return build("or", build("and", args[0], yes), otherwise)
+    elif op == "not" and first in (TRUE, FALSE):
+        return FALSE if first is TRUE else TRUE
+    elif op == "number" and first in (TRUE, FALSE):
+        return ONE if first is TRUE else ZERO
+    elif op in ("and", "or"):
+        neutral, decisive = (TRUE, FALSE) if op == "and" else (FALSE, TRUE)
         if decisive in args:
             return decisive
         if neutral in args:
-            return args[first is neutral]
+            return args[1] if first is neutral else args[0]
     return node(op, *args, value=value)
 
 
-def rewriter(rule: Callable[[Node], Node | None]) -> Callable[[Node], Node]:
+def rewriter(rule: Callable[[Node], Node | None]) -> Rewrite:
     """A function that replaces the outermost nodes for which `rule` gives a new one."""
     done: dict[Node, Node] = {}
 
@@ -151,6 +170,10 @@ def walk(roots: Iterable[Node], stop: Callable[[Node], bool] = lambda x: False) 
             yield x
             if not stop(x):
                 stack.extend(reversed(x.args))
+
+
+def contains(roots: Iterable[Node], ops: Collection[str]) -> bool:
+    return any(x.op in ops for x in walk(roots))
 
 
 def is_costly(roots: Iterable[Node]) -> bool:

@@ -1,22 +1,35 @@
 """Arrange a plan for vectors that hold one neuron in several trials.
 
 Each neuron then collects its own input, in Brian2's order of summation. That visits every synapse
-in every step, but for up to 64 trials at once, and pays when many neurons spike.
+in every step, but for a whole batch of trials at once, and pays when many neurons spike or the
+network is smaller than a few vectors.
 """
 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from . import expr as ex
-from .codegen import BATCH_WIDTHS
-from .optimise import arrange, masked
-from .plan import Array, Collect, Deliver, Emit, Gather, Op, Plan, Tap, Update
+from .compiler import LANES
+from .expr import Node
+from .fusion import arrange, masked
+from .plan import (
+    Array,
+    Deliver,
+    EmitSpikes,
+    Gather,
+    ListSpikes,
+    MonitorSpikes,
+    MonitorStates,
+    Op,
+    Plan,
+    Update,
+)
 
-# Nanoseconds, as measured with AVX-512; only their ratios matter.
-_PER_EVENT, _PER_SYNAPSE, _PER_SYNAPSE_AND_VECTOR = 0.45, 0.2, 0.17
-_PER_NEURON, _PER_ROW, _PER_NEURON_AND_VECTOR = 0.17, 6, 1.3
+# Nanoseconds for one step of one trial, and of a batch, as measured with AVX2.
+_PER_STEP, _PER_EVENT, _PER_NEURON = 40, 0.55, 0.7
+_PER_BATCH_SYNAPSE, _PER_BATCH_NEURON = 1.9, 25
 
 
 class Load(NamedTuple):
@@ -27,67 +40,87 @@ class Load(NamedTuple):
     events: float
 
 
-def for_batches(plan: Plan) -> Plan | None:
-    """The plan for batches, or None if trials share no more than their wiring and weights."""
+def batch_sizes(n_trials: int, load: Load) -> list[int]:
+    """The batches that pay among one thread's trials; any trials left over run singly."""
+    alone = _PER_STEP + load.events * _PER_EVENT + load.neurons * _PER_NEURON
+    together = _PER_STEP + load.synapses * _PER_BATCH_SYNAPSE + load.neurons * _PER_BATCH_NEURON
+    sizes = [min(LANES, n_trials - done) for done in range(0, n_trials, LANES)]
+    return [size for size in sizes if size * alone > together]
+
+
+def for_batches(plan: Plan, varying: frozenset[Any]) -> tuple[Plan, dict[Any, Array]] | None:
+    """The plan for batches, or None if its trials cannot share a vector.
+
+    `varying` has the arrays and constants that differ between trials. Such a constant becomes an
+    array of one element; the dict gives the array for each of `varying`.
+    """
     written = plan.written()
-    if plan.carried or any(x.op in ex.RANDOM for op in plan.ops for x in ex.walk(op.roots())):
+    if plan.carried or plan.finish or any(event not in written for event in plan.events()):
         return None
-    ops: list[Op] = []
-    # Thresholds write to a second set of flags, so that their pass can still read the first.
-    pending = {op.event.flags: Array(op.event.space, boolean=True) for op in plan.each(Collect)}
-    for op in plan.each(Emit):
-        del pending[op.event.flags]
-    for op in plan.ops:
-        made = _for_lanes(op, written, pending)
-        if made is None:
+    # Thresholds write to a second set of flags, so that their loop can still read the first.
+    pending = {op.event.flags: Array(op.event.space, boolean=True) for op in plan.each(ListSpikes)}
+    ops = [made for op in plan.ops if (made := _for_lanes(op, written, pending))]
+    if len(ops) < len(plan.ops):
+        return None
+    arrays = {x: x if isinstance(x, Array) else Array(None) for x in varying}
+    plan = arrange(_vary_constants(replace(plan, ops=ops), arrays))
+    in_lanes = {x for x in plan.written() if isinstance(x, Array)} | set(arrays.values())
+    for op in plan.setup:
+        if op.reads() & in_lanes:
+            in_lanes |= op.writes()
+    return replace(plan, in_lanes=in_lanes), arrays
+
+
+def _vary_constants(plan: Plan, arrays: dict[Any, Array]) -> Plan:
+    """Compute what follows from varying constants once for each trial, and not in each step."""
+    setup: list[Op] = []
+    loaded = ex.rewriter(
+        lambda x: (
+            ex.load(arrays[x.value], ex.SHARED)
+            if x.op == "constant" and x.value in arrays
+            else None
+        )
+    )
+    anywhere = plan.spaces()[0]
+
+    def rule(x: Node) -> Node | None:
+        if x.leaves or x.boolean or loaded(x) is x:
             return None
-        ops.append(made)
-    return arrange(plan, ops)
+        place = ex.load(Array(None), ex.SHARED)
+        setup.append(Update(anywhere, stores={place: loaded(x)}))
+        return place
+
+    rewrite = ex.rewriter(rule)
+    ops, later = ([op.rewritten(rewrite) for op in part] for part in (plan.ops, plan.setup))
+    return replace(plan, ops=ops, setup=setup + later)
 
 
 def _for_lanes(op: Op, written: set, pending: dict[Array, Array]) -> Op | None:
+    if op.calls:
+        return None
     if isinstance(op, Deliver):
         return _gather(op, written)
     if isinstance(op, Update):
-        op = masked(op)
-        if op.space.ends or not op.elementwise or any(at.index is ex.SHARED for at in op.stores):
+        if op.space.ends or (op.event and not op.may_run_idle) or not masked(op).elementwise:
             return None
+        op = masked(op)
         stores = {
             ex.load(pending.get(at.value, at.value), ex.OWN): x for at, x in op.stores.items()
         }
         return replace(op, stores=stores)
-    if isinstance(op, Collect):
-        return replace(op, pending=pending.get(op.event.flags))
-    is_input = isinstance(op, Emit) and op.generator is None
-    return op if is_input or (isinstance(op, Tap) and op.monitor is None) else None
+    if isinstance(op, ListSpikes):
+        return replace(op, pending=pending[op.event.flags])
+    is_plain_monitor = isinstance(op, MonitorSpikes) and not op.values
+    return op if is_plain_monitor or isinstance(op, EmitSpikes | MonitorStates) else None
 
 
 def _gather(op: Deliver, written: set) -> Gather | None:
     way = op.pathway
-    if way.delayed or len(op.space.pathways) > 1:
+    if len(op.space.pathways) > 1 or op.space.keeps_order or not op.may_run_idle:
         return None
     for x in (*op.loads(), *op.stores):
-        if x.index.op != "index" or (x.value in written and x.index is not way.receiver):
+        if x.value in written and x.index is not way.receiver:
             return None
     if any(place.boolean for place in op.stores):
         return None
     return Gather(way, stores=op.stores, period=op.period)
-
-
-def batch_sizes(n_trials: int, load: Load, vector_cost: float) -> list[int]:
-    """The batches that pay among one thread's trials; any trials left over run singly.
-
-    `vector_cost` is that of masked arithmetic on this machine, where AVX-512's is 1.
-    """
-    alone = load.events * _PER_EVENT + load.neurons * _PER_NEURON * vector_cost
-    per_vector = load.synapses * _PER_SYNAPSE_AND_VECTOR + load.neurons * _PER_NEURON_AND_VECTOR
-    fixed = load.synapses * _PER_SYNAPSE + load.neurons * _PER_ROW
-
-    def per_trial(width: int) -> float:
-        return (fixed + width * per_vector * vector_cost) / min(8 * width, n_trials)
-
-    sizes = []
-    while n_trials and per_trial(width := min(BATCH_WIDTHS, key=per_trial)) < alone:
-        sizes.append(min(8 * width, n_trials))
-        n_trials -= sizes[-1]
-    return sizes

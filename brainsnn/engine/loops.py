@@ -4,26 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import expr as ex
 from .expr import Node
-from .plan import Array, Deliver, Gather, Op, Sample, Sweep, Update
+from .plan import Array, Deliver, DrawSpikes, FusedLoop, Gather, MonitorStates, Op, Update
 
 if TYPE_CHECKING:
     from .codegen import Program
 
-_PAIRED_CALLS = {"neg": "neg", "clip": "clip", "number": "number", "select": "pick"}
+
+@dataclass(frozen=True)
+class Spelling:
+    """How one kind of loop writes a load, the step, the present element and the trial's seed."""
+
+    load: Callable[[Node, Scope], str]
+    step: str
+    element: str = "own"
+    seed: str = "{seeds}[0]"
 
 
 class Scope:
-    """A block of C++ in which each expression is computed once. `read` spells a load."""
+    """A block of C++ in which each expression is computed once."""
 
-    def __init__(self, program: Program, read: Callable[[Node], str], outer: Scope | None) -> None:
-        self.program, self.read = program, read
-        self.names: dict[Node, str] = dict(outer.names) if outer else {}
+    def __init__(self, program: Program, spelling: Spelling, outer: Scope | None = None) -> None:
+        self.program, self.spelling = program, spelling
+        self.names: dict[Any, str] = dict(outer.names) if outer else {}
         self.lines: list[str] = []
-        self.step, self.draw, self.paired = "double(step)", "0.0", False
 
     def value(self, x: Node) -> str:
         if x.op == "index":
@@ -47,31 +54,26 @@ class Scope:
         index = self.value(place.index)
         return index if place.index.op == "index" else f"int64_t({index})"
 
+    def stream(self, draw: ex.Draw) -> str:
+        """What a draw's random numbers in this step follow from."""
+        if draw not in self.names:
+            seed = self.spelling.seed.format(seeds=self.program.argument(None, "seeds"))
+            self.names[draw] = self.declare(f"stream({seed}, {draw.number}, {self.spelling.step})")
+        return self.names[draw]
+
     def _spell(self, x: Node) -> str:
         if x.op == "load":
-            return self.read(x)
+            return self.spelling.load(x, self)
         if x.op == "step":
-            return self.step
-        if x.op == "decay":
-            return f"{self.program.decay_table(x)}({self.value(x.args[0])})"
-        x = self._as_one_instruction(x)
+            return f"double({self.spelling.step})"
         args = [self.value(arg) for arg in x.args]
-        if self.paired and x.op in _PAIRED_CALLS:
-            return f"paired::{_PAIRED_CALLS[x.op]}({', '.join(args)})"
-        return self.program.operation(x, args, self.draw)
-
-    def _as_one_instruction(self, x: Node) -> Node:
-        """Operations on masks are what limits a pass, and compilers don't merge them."""
-        if x.op == "both":
-            for mask, other in (x.args[::-1], x.args):
-                if other.op == "negate":
-                    return ex.node("without", mask, *other.args)
-                if other.op in ex.COMPARISONS and other not in self.names and mask.op != "negate":
-                    return ex.node(f"both{other.op}", mask, *other.args)
-        return x
+        if x.op in ex.DRAWS:
+            element = self.spelling.element if x.args[0] is ex.OWN else args[0]
+            args[0] = f"bits({self.stream(x.value)}, {element})"
+        return self.program.operation(x, args)
 
 
-class _Body:
+class _Code:
     """What comes before any loop: pointers, and values that all elements share."""
 
     def __init__(self, program: Program) -> None:
@@ -82,85 +84,123 @@ class _Body:
     def pointer(self, array: Array) -> str:
         if array not in self.pointers:
             self.pointers[array] = name = self.program.fresh("p")
-            self.before.append(
-                f"{self.program.type(array)}* const {name} = {self.program.data(array)};"
-            )
+            self.before.append(f"auto* const {name} = {self.program.argument(array, 'data')};")
         return self.pointers[array]
 
-    def prologue(self, op: Op) -> Scope:
-        scope = Scope(self.program, lambda x: f"get({self.pointer(x.value)}, 0)", None)
-        scope.lines, scope.step = self.before, "double(step - 1)" if op.late else scope.step
-        scope.hoist(op.roots(), ex.is_uniform)
+    def address(self, place: Node, scope: Scope) -> str:
+        position = scope.position(place)
+        if place.value in self.program.plan.in_lanes:
+            position = f"{position} * LANES + lane"
+        return f"{self.pointer(place.value)}, {position}"
+
+    def one_at_a_time(self, op: Op) -> Spelling:
+        seed = "{seeds}[lane]" if self.program.batch else "{seeds}[0]"
+        step = "(at.number - 1)" if op.late else "at.number"
+        return Spelling(lambda x, scope: f"get({self.address(x, scope)})", step, seed=seed)
+
+    def prologue(self, op: Op, wanted: Callable[[Node], bool] = ex.is_uniform) -> Scope:
+        scope = Scope(self.program, self.one_at_a_time(op))
+        scope.lines = self.before
+        scope.hoist(op.roots(), wanted)
+        for x in ex.walk(op.roots()):
+            if x.op in ex.DRAWS and not self.program.batch:
+                scope.stream(x.value)
+        return scope
+
+    def statements(self, op: Op, outer: Scope) -> Scope:
+        """Brian2 reads everything before it writes anything."""
+        scope = Scope(self.program, outer.spelling, outer)
+        for x in op.calls:
+            scope.value(x)
+        stores = [(at, self.address(at, scope), scope.value(x)) for at, x in op.stores.items()]
+        for at, address, value in stores:
+            lines = self.before if at.index is ex.SHARED else scope.lines
+            lines.append(f"put({address}, {value});")
         return scope
 
 
-class Loop(_Body):
-    """The statements of an operation that takes one element, or two synapses, at a time."""
+class ScalarCode(_Code):
+    """The statements of an update or a monitor that takes one element at a time."""
 
-    def __init__(self, program: Program, op: Update | Deliver | Sample) -> None:
+    def __init__(self, program: Program, op: Any) -> None:
         super().__init__(program)
-        outer = Scope(program, self._read, self.prologue(op))
-        self._scope = outer
-        if isinstance(op, Deliver):
-            sender, changed = op.pathway.sender, op.writes()
-
-            def is_of_sender(leaf: Node) -> bool:
-                return leaf.index in (sender, ex.SHARED) and leaf.value not in changed
-
-            outer.hoist(op.roots(), lambda x: x.depends_only_on(is_of_sender))
-            self.uses_sender = any(x.index is sender for x in op.loads())
-            self.paired_lines = self._paired(op, outer)
-        self.per_sender = outer.lines
-        self._scope = scope = Scope(program, self._read, outer)
-        # Brian2 reads everything before it writes anything.
-        stores = [(at, scope.position(at), scope.value(x)) for at, x in op.stores.items()]
-        for at, position, value in stores:
-            line = f"put({self.pointer(at.value)}, {position}, {value});"
-            (self.before if at.index is ex.SHARED else scope.lines).append(line)
-        for name, x in op.values.items() if isinstance(op, Sample) else ():
-            value = scope.value(x)
-            scope.lines.append(f"{program.argument((op, name), 'samples')}[row + k] = {value};")
+        scope = self.statements(op, self.prologue(op))
+        for x in getattr(op, "values", {}).values():
+            scope.lines.append(f"*out++ = {scope.value(x)};")
         self.lines = scope.lines
+        indices = {x.index for x in (*op.loads(), *op.stores)}
+        self.ends = [end.value for end in ex.ENDS if end in indices]
+        self.uses_slots = op.space.ends is not None and ex.OWN in indices
+        is_per_trial = isinstance(op, MonitorStates) or op.writes() & program.plan.in_lanes
+        self.in_lanes = program.batch and is_per_trial
+
+
+class DrawCode(_Code):
+    """The arguments for drawing Poisson spikes."""
+
+    def __init__(self, program: Program, op: DrawSpikes) -> None:
+        super().__init__(program)
+        scope = self.prologue(op)
+        self.stream, self.chance, self.chances = scope.stream(op.draw), "0.0", "nullptr"
+        if ex.is_uniform(op.chance):
+            self.chance = scope.value(op.chance)
+        else:
+            self.chances = self.pointer(op.chance.value)
+
+
+def is_of_sender(op: Deliver) -> Callable[[Node], bool]:
+    """Tells the nodes that are the same for all synapses of one spike."""
+    indices, changed = (op.pathway.sender, ex.SHARED), op.writes()
+    return lambda x: (
+        ex.is_uniform(x)
+        or (
+            x.op != "index"
+            and x.depends_only_on(lambda at: at.index in indices and at.value not in changed)
+        )
+    )
+
+
+def per_synapse(op: Deliver) -> list[Node]:
+    """What a delivery computes anew for each synapse."""
+    is_shared = is_of_sender(op)
+    nodes = ex.walk([*op.roots(), *op.stores], stop=is_shared)
+    return [x for x in nodes if x.op != "index" and not is_shared(x)]
+
+
+class DeliveryCode(_Code):
+    """The statements for one synapse and, where they allow it, for a vector of them."""
+
+    def __init__(self, program: Program, op: Deliver) -> None:
+        super().__init__(program)
+        way, shared = op.pathway, self.prologue(op)
+        of_sender = Scope(program, shared.spelling, shared)
+        of_sender.hoist(op.roots(), is_of_sender(op))
+        self.per_sender = of_sender.lines
+        self.lines = self.statements(op, of_sender).lines
+        self.vector_lines = (
+            self.statements(op, of_sender).lines if way in program.vectorised else []
+        )
         self.by_synapse = [
-            name for x, name in self.pointers.items() if x.synaptic and not x.boolean
+            name for x, name in self.pointers.items() if x.space is op.space and not x.boolean
         ]
-
-    def _read(self, x: Node) -> str:
-        return f"get({self.pointer(x.value)}, {self._scope.position(x)})"
-
-    def _paired(self, op: Deliver, outer: Scope) -> list[str]:
-        """The statements for two synapses at once, if they are plain arithmetic."""
-        way = op.pathway
-        own = "own" if way is op.space.pathways[0] else "own, own2"
-        positions = {ex.OWN: own, way.receiver: f"{way.receiver.value}, {way.receiver.value}2"}
-        rest = ex.walk([*op.stores.values(), *op.stores], stop=outer.names.__contains__)
-        for x in (x for x in rest if x not in outer.names and x.op != "index"):
-            simple = x.op == "load" and x.index in positions and not x.boolean
-            if not (simple or x.op in ex.INFIX or x.op in _PAIRED_CALLS):
-                return []
-
-        def at(x: Node) -> str:
-            return f"{self.pointer(x.value)}, {positions[x.index]}"
-
-        scope = Scope(self.program, lambda x: f"paired::get({at(x)})", outer)
-        scope.paired = True
-        stores = [f"paired::put({at(place)}, {scope.value(x)});" for place, x in op.stores.items()]
-        return scope.lines + stores
+        uses_own = any(x.index is ex.OWN for x in (*op.loads(), *op.stores))
+        self.indirect = uses_own and (op.space.keeps_order or way is not op.space.pathways[0])
 
 
 @dataclass
 class Local:
-    """A variable that holds an array's present elements during a pass."""
+    """A variable that holds an array's present elements in a loop, and when it is `stored`."""
 
     type: str
     name: str
     address: str
     first_value: str
+    stored: str
 
 
 @dataclass
 class Stage:
-    """One operation in a pass. `shared_lines` compute what all trials of a batch share."""
+    """One operation in a loop. `shared_lines` compute what all trials of a batch share."""
 
     due: str
     loads: list[Local] = field(default_factory=list)
@@ -171,77 +211,107 @@ class Stage:
     gather: dict[str, str] = field(default_factory=dict)
 
 
-class Pass(_Body):
-    """The statements of a sweep. Loading late and storing early leaves the most registers free."""
+class VectorCode(_Code):
+    """The statements of a fused loop. Loading late and storing early leaves most registers free."""
 
-    def __init__(self, program: Program, sweep: Sweep, batch: bool) -> None:
+    def __init__(self, program: Program, loop: FusedLoop) -> None:
         super().__init__(program)
-        self._batch, self._lane = batch, "[u]" if batch else ""
+        self._loop, self._vector = loop, "[u]" if program.batch else ""
         self._locals: dict[Array, Local] = {}
-        self._writers = {x: [op for op in sweep.stages if x in op.writes()] for x in sweep.writes()}
+        self._dues: dict[str, str] = {}
+        self._last_writers = {array: op for op in loop.stages for array in op.writes()}
         self.stages: list[Stage] = []
         # The stages up to and including each gather.
         self.runs: list[list[Stage]] = [[]]
-        for op in sweep.stages:
+        for op in loop.stages:
             self._add(op)
             self.runs[-1].append(self.stages[-1])
             if isinstance(op, Gather):
                 self.runs.append([])
 
+    def _flag(self, condition: str) -> str:
+        if condition not in self._dues:
+            self._dues[condition] = name = self.program.fresh("due")
+            self.before.append(f"const bool {name} = {condition};")
+        return self._dues[condition]
+
+    def _type_and_address(self, array: Array, position: str) -> tuple[str, str]:
+        if self.program.batch:
+            position = f"8 * (K * {position} + u)"
+        if array.boolean:
+            return "Mask", f"{self.pointer(array)} + uint64_t({position}) / 8"
+        return "Vec", f"{self.pointer(array)} + {position}"
+
     def _local(self, array: Array) -> Local:
         if array not in self._locals:
-            kind = "Mask" if array.boolean else "Vec"
-            offsets = ("8 * (K * own + u)", "8 * own + u") if self._batch else ("own", "own / 8")
-            address = f"{self.pointer(array)} + {offsets[array.boolean]}"
-            first_value = f"{kind}(false)" if array.transient else f"{kind}::load({address})"
-            self._locals[array] = Local(kind, self.program.fresh("x"), address, first_value)
+            kind, address = self._type_and_address(array, "own")
+            stored = self._when_stored_afresh(array)
+            first_value = f"{kind}(false)" if stored else f"{kind}::load({address})"
+            name = self.program.fresh("x")
+            self._locals[array] = Local(kind, name, address, first_value, stored or "true")
             self.stages[-1].loads.append(self._locals[array])
         return self._locals[array]
 
+    def _when_stored_afresh(self, array: Array) -> str | None:
+        """For an array that the loop sets before it reads it, when that needs storing."""
+        program, plan = self.program, self.program.plan
+        first, *others = (op for op in self._loop.stages if array in op.reads() | op.writes())
+        if array in first.reads() or any(program.due(op) != program.due(first) for op in others):
+            return None
+        elsewhere = (op for op in (*plan.setup, *plan.ops, *plan.finish) if op is not self._loop)
+        if first.late or first.period > 1 or any(array in op.reads() for op in elsewhere):
+            return self._flag(program.due(first))
+        return self._flag("at.last") if array in plan.kept else "false"
+
+    def _is_for_all_trials(self, x: Node) -> bool:
+        in_lanes = self.program.plan.in_lanes
+        return self.program.batch and all(
+            leaf is ex.STEP or (leaf.op == "load" and leaf.value not in in_lanes)
+            for leaf in x.leaves
+        )
+
     def _add(self, op: Update | Gather) -> None:
-        program, outside = self.program, self.prologue(op)
-        stage = Stage(outside.declare(program.due(op)))
-        self.stages.append(stage)
-        positions = {ex.OWN: "own"}
+        program = self.program
+        outside = self.prologue(
+            op, lambda x: ex.is_uniform(x) and (self._is_for_all_trials(x) or not program.batch)
+        )
+        self.stages.append(stage := Stage(self._flag(program.due(op))))
+        positions = {ex.OWN: "own", ex.SHARED: "0"}
         if isinstance(op, Gather):
             way = op.pathway
-            positions = {ex.OWN: "k", way.sender: "sender", way.receiver: "own"}
+            positions |= {ex.OWN: "k", way.sender: "sender", way.receiver: "own"}
             stage.gather["flags"] = self.pointer(way.event.flags)
             for role in ("starts", "others"):
                 stage.gather[role] = outside.declare(program.argument(way, role))
 
-        def is_in_all_lanes(leaf: Node) -> bool:
-            return self._batch and leaf.value not in program.written
+        def load(x: Node, scope: Scope) -> str:
+            position = positions[x.index]
+            if self._is_for_all_trials(x):
+                return f"get({self.pointer(x.value)}, {position})"
+            if position == "own":
+                return self._local(x.value).name + self._vector
+            return "{}::load({})".format(*self._type_and_address(x.value, position))
 
-        def read(x: Node) -> str:
-            if is_in_all_lanes(x):
-                return f"get({self.pointer(x.value)}, {positions[x.index]})"
-            return self._local(x.value).name + self._lane
-
-        shared = Scope(program, read, outside)
-        shared.hoist(op.roots(), lambda x: x.depends_only_on(is_in_all_lanes))
-        scope = Scope(program, read, shared)
-        scope.draw = "Vec(0.0)"
-        for x in op.stores.values():
-            scope.value(x)
-        for place, x in op.stores.items():
-            self._store(op, place, x, scope)
+        spelling = Spelling(load, outside.spelling.step, "Neighbours{own}")
+        if program.batch:
+            spelling = Spelling(load, spelling.step, "own", "Bits::load({seeds} + 8 * u)")
+        shared = Scope(program, spelling, outside)
+        shared.hoist(op.roots(), self._is_for_all_trials)
+        scope = Scope(program, spelling, shared)
+        values = {place: self._new_value(op, place, scope) for place in op.stores}
+        for place, value in values.items():
+            local = self._local(place.value)
+            scope.lines.append(f"{local.name}{self._vector} = {value};")
+            if op is self._last_writers[place.value]:
+                stage.stores.append(local)
         stage.shared_lines, stage.lines = shared.lines, scope.lines
 
-    def _store(self, op: Update | Gather, place: Node, x: Node, scope: Scope) -> None:
-        stage, array, value = self.stages[-1], place.value, scope.value(x)
-        if place.index is ex.SHARED:
-            self.before.append(f"if ({stage.due}) put({self.pointer(array)}, 0, {value});")
-            return
-        local = self._local(array)
-        target = local.name + self._lane
-        new = f"pick(arrived, {value}, {target})" if stage.gather else value
-        scope.lines.append(f"{target} = {new};")
-        if array.transient or op is not self._writers[array][-1]:
-            return
-        is_seldom = x.op == "select" and x.args[2] is place and len(self._writers[array]) == 1
-        if is_seldom and not stage.gather:
-            condition, changed = (scope.value(arg) for arg in x.args[:2])
-            scope.lines.append(f"store_where({condition}, {changed}, {local.address});")
-        else:
-            stage.stores.append(local)
+    def _new_value(self, op: Update | Gather, place: Node, scope: Scope) -> str:
+        x = op.stores[place]
+        if not isinstance(op, Gather):
+            return scope.value(x)
+        old = scope.value(place)
+        if x.op in ("+", "-") and x.args[0] is place:
+            term = scope.value(x.args[1])
+            return f"add_where_(arrived, {old}, {term if x.op == '+' else f'neg_({term})'})"
+        return f"select_(arrived, {scope.value(x)}, {old})"

@@ -1,53 +1,68 @@
-"""Rewrite a plan to run faster. All but `_quick_exp` keep every bit of the result."""
+"""Rewrite what a plan computes, so that there is less of it or it is quicker.
+
+All but `_draw_spikes` and `_vector_functions` keep every bit of the result.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
-from typing import Any
 
 from . import expr as ex
 from .expr import Node, node
-from .plan import Array, Deliver, Gather, Op, Plan, Sweep, Update
+from .plan import Array, Deliver, DrawSpikes, ListSpikes, Op, Plan, Update
+
+_INLINE_FUNCTIONS = {"exp", "expm1", "exprel"}
+_LIBRARY_FUNCTIONS = {
+    "cos", "sin", "tan", "cosh", "sinh", "tanh", "acos", "asin", "atan", "log", "log10", "log1p",
+    "pow",
+}  # fmt: skip
 
 
 def simplify(plan: Plan) -> Plan:
     """The passes that suit any way of running."""
-    return _quick_exp(_hoist_invariants(_mask_resets(_compare_times(_drop_dead_stores(plan)))))
-
-
-def for_single_trials(plan: Plan) -> Plan:
-    """Arrange a simplified plan for vectors that hold several neurons of one trial."""
-    return arrange(plan, plan.ops)
-
-
-def arrange(plan: Plan, ops: list[Op]) -> Plan:
-    """The plan with `ops` in as few passes as they allow."""
-    fused = fuse(_rotate(_lift_guards(ops)))
-    for op in fused:
-        for array in _temporaries(op) if isinstance(op, Sweep) else ():
-            array.transient = not any(array in other.reads() for other in fused if other is not op)
-    return replace(plan, ops=fused)
-
-
-def _temporaries(sweep: Sweep) -> Iterator[Array]:
-    """The engine's own arrays that a pass always sets before it reads them."""
-    for array in sweep.writes():
-        first, *others = (op for op in sweep.stages if array in op.reads() | op.writes())
-        together = all(op.late == first.late for op in others) and first.period == 1
-        if array.variable is None and together and array not in first.reads():
-            yield array
+    for rewrite in (
+        _drop_dead_stores,
+        _mask_subgroups,
+        _compare_times,
+        _hoist_invariants,
+        _hoist_to_senders,
+        _draw_spikes,
+        _vector_functions,
+        _multiply_by_inverses,
+    ):
+        plan = rewrite(plan)
+    return plan
 
 
 def _drop_dead_stores(plan: Plan) -> Plan:
-    """Drop what is stored but never read, recorded or carried."""
-    live = set(plan.carried).union(*(op.reads() for op in plan.ops))
-    ops = [
-        replace(op, stores={at: x for at, x in op.stores.items() if at.value in live and x != at})
-        for op in plan.ops
-    ]
-    ops = [op for op in ops if op.stores or not isinstance(op, Update | Deliver)]
+    """Drop what is stored but never read or kept."""
+
+    def pruned(ops: list[Op], live: set) -> list[Op]:
+        ops = [
+            replace(
+                op, stores={at: x for at, x in op.stores.items() if at.value in live and x != at}
+            )
+            for op in ops
+        ]
+        # A delivery stays, as its spikes in transit must move on.
+        return [op for op in ops if op.stores or op.calls or not isinstance(op, Update)]
+
+    finish = pruned(plan.finish, set(plan.kept))
+    live = set(plan.kept).union(*(op.reads() for op in [*plan.setup, *plan.ops, *finish]))
+    return replace(plan, setup=pruned(plan.setup, live), ops=pruned(plan.ops, live), finish=finish)
+
+
+def _mask_subgroups(plan: Plan) -> Plan:
+    """Apply a subgroup's statements to its whole group under a mask, so that they can fuse."""
+    ops = list(plan.ops)
+    for k, op in enumerate(ops):
+        if isinstance(op, Update) and op.subgroup is not None and op.may_run_idle:
+            i = ex.load(Array(op.space, op.space.group.variables["i"]), ex.OWN)
+            start, stop = ex.fixed(op.subgroup.start), ex.fixed(op.subgroup.stop)
+            inside = node("and", node(">=", i, start), node("<", i, stop))
+            stores = {at: ex.build("select", inside, x, at) for at, x in op.stores.items()}
+            if (whole := replace(op, subgroup=None, stores=stores)).elementwise:
+                ops[k] = whole
     return replace(plan, ops=ops)
 
 
@@ -63,42 +78,25 @@ def _compare_times(plan: Plan) -> Plan:
             return node(">=", time, node("cutoff", n, dt))
         return None
 
-    rewrite = ex.rewriter(rule)
-    return replace(plan, ops=[op.rewritten(rewrite) for op in plan.ops])
-
-
-def _mask_resets(plan: Plan) -> Plan:
-    """Apply cheap statements on an event to all neurons under a mask, so that they can fuse."""
-    ops = list(plan.ops)
-    last_delivery = max((k for k, op in enumerate(ops) if isinstance(op, Deliver)), default=-1)
-    for k, op in enumerate(ops):
-        cheap = k > last_delivery and not ex.is_costly(op.roots())
-        if cheap and isinstance(op, Update) and masked(op).elementwise:
-            ops[k] = masked(op)
-    return replace(plan, ops=ops)
-
-
-def masked(op: Update) -> Update:
-    """The same update, as one of all elements."""
-    if op.event is None:
-        return op
-    stores = {at: ex.guarded(op.event.happened, x, at) for at, x in op.stores.items()}
-    return replace(op, event=None, stores=stores)
+    return plan.rewritten(ex.rewriter(rule))
 
 
 def _hoist_invariants(plan: Plan) -> Plan:
     """Compute once per run what differs between elements but never changes."""
-    written = plan.written()
-    setup: list[Op] = []
+    written, setup = plan.written(), list(plan.setup)
     hoisted: dict[tuple, Node] = {}
 
     def hoist(op: Update | Deliver) -> Op:
+        is_for_all = isinstance(op, Update) and not op.event and op.subgroup is None
+
         def rule(x: Node) -> Node | None:
-            if x.op == "load" or ex.is_uniform(x) or x.boolean:
+            if x.op == "load" or ex.is_uniform(x):
+                return x
+            if x.boolean or not x.depends_only_on(lambda leaf: leaf.value not in written):
                 return None
-            if not x.leaves or not x.depends_only_on(lambda leaf: leaf.value not in written):
+            if not x.leaves or (len(x.leaves) == 1 and not ex.is_costly([x])):
                 return None
-            if len(x.leaves) == 1 and not ex.is_costly([x]):
+            if not is_for_all and ex.contains([x], ["checked"]):
                 return None
             if (op.space, x) not in hoisted:
                 hoisted[op.space, x] = place = ex.load(Array(op.space), ex.OWN)
@@ -108,109 +106,96 @@ def _hoist_invariants(plan: Plan) -> Plan:
         return op.rewritten(ex.rewriter(rule))
 
     ops = [hoist(op) if isinstance(op, Update | Deliver) else op for op in plan.ops]
-    return replace(plan, ops=ops, setup=fuse(setup))
+    return replace(plan, ops=ops, setup=setup)
 
 
-def _quick_exp(plan: Plan) -> Plan:
-    """Where exp is taken for each element in each step, use one that works on vectors."""
+def _hoist_to_senders(plan: Plan) -> Plan:
+    """Compute once for each spike what is costly and the same for all its synapses."""
+    ops: list[Op] = []
+    for op in plan.ops:
+        if isinstance(op, Deliver) and not op.pathway.delayed and not op.calls:
+            ops += _split_at_sender(op)
+        else:
+            ops.append(op)
+    return replace(plan, ops=ops)
+
+
+def _split_at_sender(op: Deliver) -> list[Op]:
+    sender, event, changed = op.pathway.sender, op.pathway.event, op.writes()
+    stores: dict[Node, Node] = {}
+
+    def is_of_sender(leaf: Node) -> bool:
+        if leaf.op != "load":
+            return leaf is ex.STEP
+        return leaf.index in (sender, ex.SHARED) and leaf.value not in changed
 
     def rule(x: Node) -> Node | None:
-        if x.op == "exp" and not ex.is_uniform(x):
-            return node("quick_exp", rewrite(x.args[0]))
-        return None
+        if x.boolean or not all(map(is_of_sender, x.leaves)) or not ex.is_costly([x]):
+            return None
+        if ex.contains([x], ["checked"]):
+            return None
+        array = Array(event.space)
+        stores[ex.load(array, ex.OWN)] = ex.substitute(x, {sender: ex.OWN})
+        return ex.load(array, sender)
 
-    rewrite = ex.rewriter(rule)
-    return replace(plan, ops=[op.rewritten(rewrite) for op in plan.ops])
-
-
-def _write_guard(ops: list[Op], array: Array) -> Array | None:
-    """The flag without which `ops` leave an element of `array` alone, if they can ignore it.
-
-    They can if nothing else looks at the element before it is put back.
-    """
-    guards = set()
-    for op in ops:
-        for place, x in op.stores.items():
-            reads = {leaf for leaf in x.leaves if leaf.op == "load" and leaf.value is array}
-            if place.value is not array and not reads:
-                continue
-            if place.value is not array or reads != {place} or x.op != "select":
-                return None
-            flag = x.args[0]
-            if flag.op != "load" or flag.index is not place.index:
-                return None
-            if ex.substitute(x, {flag: ex.FALSE}) is not place:
-                return None
-            guards.add(flag.value)
-    if len(guards) != 1 or any(guards & op.writes() for op in ops):
-        return None
-    guard = guards.pop()
-    return guard if guard.space is array.space and not array.synaptic else None
-
-
-def _unguarded(op: Any, array: Array, guard: Array) -> Any:
-    stores = {
-        at: ex.substitute(x, {ex.load(guard, at.index): ex.TRUE}) if at.value is array else x
-        for at, x in op.stores.items()
-    }
-    return replace(op, stores=stores)
-
-
-def _lift_guards(ops: list[Op]) -> list[Op]:
-    """Let input reach refractory neurons and undo it afterwards, to save a test per synapse."""
-
-    def is_scattered(op: Op) -> bool:
-        return isinstance(op, Deliver | Gather) or (isinstance(op, Update) and op.event is not None)
-
-    result: list[Op] = []
-    written = set().union(*(op.writes() for op in ops))
-    for scattered, grouped in groupby(ops, is_scattered):
-        run, after = list(grouped), []
-        targets = [at.value for op in run if not isinstance(op, Update) for at in op.stores]
-        for array in dict.fromkeys(targets if scattered else ()):
-            guard = _write_guard(run, array)
-            if guard and guard in written:
-                value, held = ex.load(array, ex.OWN), ex.load(Array(array.space), ex.OWN)
-                restored = node("select", ex.load(guard, ex.OWN), value, held)
-                result.append(Update(array.space, stores={held: value}))
-                after.append(Update(array.space, stores={value: restored}))
-                run = [_unguarded(op, array, guard) for op in run]
-        result += run + after
-    return result
-
-
-def _is_elementwise(op: Op) -> bool:
-    return isinstance(op, Update | Gather) and op.elementwise
-
-
-def _rotate(ops: list[Op]) -> list[Op]:
-    """Move the end of a step to the start of the next, where it can share a pass."""
-    split = len(ops)
-    while split and _is_elementwise(ops[split - 1]):
-        split -= 1
-    return [replace(op, late=True) for op in ops[split:]] + ops[:split]
-
-
-def commute(first: Op, second: Op) -> bool:
-    return not (
-        first.writes() & (second.reads() | second.writes()) or first.reads() & second.writes()
+    delivery = op.rewritten(ex.rewriter(rule))
+    return (
+        [Update(event.space, event, stores=stores, period=op.period), delivery] if stores else [op]
     )
 
 
-def fuse(ops: list[Op]) -> list[Op]:
-    """Join each elementwise update to the last pass over its space that it can move back to."""
-    result: list[Op] = []
-    for op in ops:
-        if not (isinstance(op, Update | Gather) and op.elementwise):
-            result.append(op)
+def _draw_spikes(plan: Plan) -> Plan:
+    """Draw the gaps between Poisson spikes, in place of a number for each neuron and step."""
+    written, setup, ops = plan.written(), list(plan.setup), list(plan.ops)
+    for k in reversed(range(1, len(ops))):
+        test, listing = ops[k - 1], ops[k]
+        if not isinstance(listing, ListSpikes) or list(test.stores) != [listing.event.happened]:
             continue
-        for earlier in reversed(result):
-            if isinstance(earlier, Sweep) and earlier.space is op.space:
-                earlier.stages.append(op)
-                break
-            if not commute(earlier, op):
-                result.append(Sweep(op.space, [op]))
-                break
-        else:
-            result.append(Sweep(op.space, [op]))
-    return result
+        fires, space = test.stores[listing.event.happened], listing.event.space
+        if fires.op != "<" or fires.args[0].op != "rand" or test.calls:
+            continue
+        draw, chance = fires.args
+        if not ex.is_uniform(chance):
+            if not chance.depends_only_on(lambda leaf: leaf.value not in written):
+                continue
+            setup.append(Update(space, stores={(place := ex.load(Array(space), ex.OWN)): chance}))
+            chance = place
+        ops[k - 1 : k + 1] = [DrawSpikes(listing.event, chance, draw.value, period=test.period)]
+    return replace(plan, ops=ops, setup=setup)
+
+
+def _vector_functions(plan: Plan) -> Plan:
+    """Where a function is taken for each element, use a form that works on vectors."""
+
+    def rewriter(names: set[str]) -> ex.Rewrite:
+        def rule(x: Node) -> Node | None:
+            if x.op == "load" or ex.is_uniform(x):
+                return x
+            if x.op == "pow" and x.args[0].op == "exp":
+                # SymPy turns exp(v / 18) into this.
+                return rewrite(node("exp", node("*", x.args[0].args[0], x.args[1])))
+            return node(f"vector_{x.op}", *map(rewrite, x.args)) if x.op in names else None
+
+        rewrite = ex.rewriter(rule)
+        return rewrite
+
+    inline, every = rewriter(_INLINE_FUNCTIONS), rewriter(_INLINE_FUNCTIONS | _LIBRARY_FUNCTIONS)
+    ops = [op.rewritten(every if getattr(op, "elementwise", False) else inline) for op in plan.ops]
+    return replace(plan, ops=ops)
+
+
+def _multiply_by_inverses(plan: Plan) -> Plan:
+    """Divide by a constant through its inverse and one correction, which rounds alike."""
+
+    def rule(x: Node) -> Node | None:
+        if x.op == "load" or ex.is_uniform(x):
+            return x
+        if x.op != "/" or x.args[1].leaves:
+            return None
+        inverse = node("/", ex.ONE, x.args[1])
+        is_finite = node("==", node("-", inverse, inverse), ex.ZERO)
+        finite_inverse = node("select", is_finite, inverse, ex.ZERO)
+        return node("divide", rewrite(x.args[0]), x.args[1], inverse, finite_inverse)
+
+    rewrite = ex.rewriter(rule)
+    return plan.rewritten(rewrite)

@@ -12,29 +12,38 @@ import brian2 as b2
 import numpy as np
 from brian2.core.variables import ArrayVariable
 
+from .symbols import whole
+
 _QUIET_SECONDS = 3
 _MOST_THREADS = 1024
 
 
-def carried_variable(pair: Any) -> Any:
-    if not (isinstance(pair, tuple | list) and len(pair) == 2 and isinstance(pair[0], b2.Group)):
-        raise TypeError(f"carry must list pairs such as (synapses, 'w'), got {pair!r}.")
-    group, name = pair
-    choices = {
-        key: variable
-        for key, variable in group.variables.items()
+def own_variables(group: Any) -> dict[str, Any]:
+    """The variables that a user can set, and that belong to this group or to its whole."""
+    return {
+        name: variable
+        for name, variable in group.variables.items()
         if isinstance(variable, ArrayVariable)
-        and not (
-            variable.read_only
-            or key.startswith("_")
-            or key == "delay"
-            or variable.owner.id != group.id
-        )
+        and not (variable.read_only or name.startswith("_") or name == "delay")
+        and variable.owner.id == whole(group).id
     }
-    if name not in choices:
+
+
+def is_pair(key: Any) -> bool:
+    is_two = isinstance(key, tuple | list) and len(key) == 2
+    return is_two and isinstance(key[0], b2.Group) and isinstance(key[1], str)
+
+
+def named_variable(pair: Any, option: str) -> Any:
+    if not is_pair(pair):
+        raise TypeError(f"{option} must list pairs such as (synapses, 'w'), got {pair!r}.")
+    group, name = pair
+    if name not in (choices := own_variables(group)):
         raise ValueError(
-            f"Cannot carry {name!r} of {group.name!r}: its own variables are {sorted(choices)}."
+            f"{option} names {name!r} of {group.name!r}, whose own variables are {sorted(choices)}."
         )
+    if option == "carry" and whole(group) is not group:
+        raise ValueError(f"carry takes whole groups, got the subgroup {group.name!r}.")
     return choices[name]
 
 

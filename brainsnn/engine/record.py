@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+# What a record has for each trial besides its spikes.
+_EXTRAS = ("states", "monitors", "parameters", "final")
 
 
 def bin_edges(n_steps: int, n_bins: int) -> np.ndarray:
@@ -60,6 +64,41 @@ def neuron_dtype(n_neurons: int) -> np.dtype:
     return np.dtype(np.uint16 if n_neurons <= 2**16 else np.int32)
 
 
+class Raster(NamedTuple):
+    """One trial's spikes: the `steps` that have any, their `counts`, and their `neurons` in turn."""
+
+    steps: np.ndarray
+    counts: np.ndarray
+    neurons: np.ndarray
+
+    @staticmethod
+    def of(steps: np.ndarray, neurons: np.ndarray, n_neurons: int) -> Raster:
+        """From each spike's step and neuron, in order."""
+        return Raster(
+            *np.unique(steps, return_counts=True), neurons.astype(neuron_dtype(n_neurons))
+        )
+
+    @staticmethod
+    def join(parts: Sequence[Raster]) -> Raster:
+        return (
+            parts[0] if len(parts) == 1 else Raster(*map(np.concatenate, zip(*parts, strict=True)))
+        )
+
+
+def label(key: Any) -> str:
+    """The name of a constant, or "group.variable" for a pair (group, variable)."""
+    return key if isinstance(key, str) else f"{key[0].name}.{key[1]}"
+
+
+class Labelled(dict[str, Any]):
+    """Values by `label`, which can also be looked up by the pair that the label is of."""
+
+    def __missing__(self, key: Any) -> Any:
+        if label(key) not in self:
+            raise KeyError(f"{label(key)!r} is not among {list(self)}.")
+        return self[label(key)]
+
+
 class SpikeRecord:
     """The spikes of a group of neurons over trials of equal length.
 
@@ -77,15 +116,16 @@ class SpikeRecord:
         Recorded state variables by name, each (n_trials, n_chosen, n_samples) with its unit.
     monitors : dict
         What the network's own monitors saw, by monitor name, each with trials as its first axis.
+    parameters : dict
+        The values that a sweep gave each trial, by the constant's name or by (group, variable).
+    final : dict
+        The values that variables had when each trial ended, by (group, variable), each
+        (n_trials, n_elements) with its unit.
     """
 
-    def __init__(
-        self, neurons: Sequence[np.ndarray], per_step: np.ndarray, n_neurons: int, dt: float
-    ) -> None:
-        """`neurons[k]` lists trial k's spikes; `per_step` (n_trials, n_steps) counts them."""
-        self._neurons = list(neurons)
-        self._per_step = per_step
-        self._describe(len(per_step), n_neurons, per_step.shape[1], dt)
+    def __init__(self, rasters: Sequence[Raster], n_neurons: int, n_steps: int, dt: float) -> None:
+        self._rasters = list(rasters)
+        self._describe(len(rasters), n_neurons, n_steps, dt)
 
     def _describe(self, n_trials: int, n_neurons: int, n_steps: int, dt: float) -> None:
         if not 0 < float(dt) < np.inf:
@@ -94,6 +134,7 @@ class SpikeRecord:
         self.dt = float(dt)
         self.states: dict[str, Any] = {}
         self.monitors: dict[str, Any] = {}
+        self.parameters, self.final = Labelled(), Labelled()
 
     @staticmethod
     def from_events(
@@ -114,17 +155,21 @@ class SpikeRecord:
         if np.any(keys[1:] == keys[:-1]):
             raise ValueError("A neuron spikes twice in one step; use a smaller dt.")
         slots, neuron = np.divmod(keys, max(n_neurons, 1))
-        per_step = np.bincount(slots, minlength=n_trials * n_steps).reshape(n_trials, n_steps)
-        neurons = np.split(neuron.astype(neuron_dtype(n_neurons)), per_step.sum(axis=1).cumsum())
-        return SpikeRecord(neurons[:-1], per_step.astype(np.int32), n_neurons, dt)
+        trial, step = np.divmod(slots, max(n_steps, 1))
+        edges = pairwise(np.searchsorted(trial, np.arange(n_trials + 1)))
+        rasters = [Raster.of(step[a:b], neuron[a:b], n_neurons) for a, b in edges]
+        return SpikeRecord(rasters, n_neurons, n_steps, dt)
 
     @staticmethod
     def from_dense(spikes: ArrayLike, dt: float) -> SpikeRecord:
         """From a boolean array (n_trials, n_neurons, n_steps) and the step in seconds."""
         spikes = as_spikes(spikes)
-        dtype = neuron_dtype(spikes.shape[1])
-        neurons = [np.nonzero(trial.T)[1].astype(dtype) for trial in spikes]
-        return SpikeRecord(neurons, spikes.sum(axis=1, dtype=np.int32), spikes.shape[1], dt)
+        _, n_neurons, n_steps = spikes.shape
+        dtype, rasters = neuron_dtype(n_neurons), []
+        for trial, counts in zip(spikes, spikes.sum(axis=1, dtype=np.int32), strict=True):
+            steps = np.flatnonzero(counts)
+            rasters.append(Raster(steps, counts[steps], np.nonzero(trial.T)[1].astype(dtype)))
+        return SpikeRecord(rasters, n_neurons, n_steps, dt)
 
     @staticmethod
     def from_monitor(
@@ -160,30 +205,32 @@ class SpikeRecord:
     @property
     def n_spikes(self) -> int:
         """The number of spikes in all trials."""
-        return sum(map(len, self._neurons))
+        return sum(len(raster.neurons) for raster in self._rasters)
 
     @cached_property
     def trial(self) -> np.ndarray:
-        return np.repeat(np.arange(self.n_trials), self._per_step.sum(axis=1))
+        return np.repeat(np.arange(self.n_trials), [len(x.neurons) for x in self._rasters])
 
     @cached_property
     def step(self) -> np.ndarray:
-        return np.repeat(np.tile(np.arange(self.n_steps), self.n_trials), self._per_step.ravel())
+        steps = (np.repeat(raster.steps, raster.counts) for raster in self._rasters)
+        return np.concatenate([np.empty(0, np.intp), *steps], dtype=np.intp)
 
     @cached_property
     def neuron(self) -> np.ndarray:
-        return np.concatenate([np.empty(0, np.intp), *self._neurons], dtype=np.intp)
+        neurons = (raster.neurons for raster in self._rasters)
+        return np.concatenate([np.empty(0, np.intp), *neurons], dtype=np.intp)
 
     def events(self, trial: int) -> tuple[np.ndarray, np.ndarray]:
         """The steps and the neurons of one trial's spikes."""
-        steps = np.repeat(np.arange(self.n_steps), self._per_step[trial])
-        return steps, self._neurons[trial].astype(np.intp)
+        steps, counts, neurons = self._rasters[trial]
+        return np.repeat(steps, counts), neurons.astype(np.intp)
 
     def counts(self) -> np.ndarray:
         """Spikes per trial and neuron, (n_trials, n_neurons)."""
         counts = np.empty((self.n_trials, self.n_neurons), np.int32)
-        for row, neurons in zip(counts, self._neurons, strict=True):
-            row[:] = np.bincount(neurons, minlength=self.n_neurons)
+        for row, raster in zip(counts, self._rasters, strict=True):
+            row[:] = np.bincount(raster.neurons, minlength=self.n_neurons)
         return counts
 
     def binned(self, edges: ArrayLike) -> np.ndarray:
@@ -194,8 +241,8 @@ class SpikeRecord:
         edges = as_edges(edges, self.n_steps)
         n_bins = len(edges) - 1
         binned = np.empty((self.n_trials, self.n_neurons, n_bins), np.int32)
-        for table, neurons, per_step in zip(binned, self._neurons, self._per_step, strict=True):
-            cuts = np.concatenate([[0], per_step.cumsum()])[edges]
+        for table, (steps, counts, neurons) in zip(binned, self._rasters, strict=True):
+            cuts = np.concatenate([[0], counts.cumsum()])[np.searchsorted(steps, edges)]
             cells = neurons[cuts[0] : cuts[-1]].astype(np.intp) * n_bins
             cells += np.repeat(np.arange(n_bins), np.diff(cuts))
             table[:] = np.bincount(cells, minlength=table.size).reshape(table.shape)
@@ -224,6 +271,19 @@ class SpikeRecord:
         steps, neurons = self.events(trial)
         return neurons, steps * self.dt * second
 
+    def to_frame(self) -> Any:
+        """A pandas table with a row for each trial: the parameters that are one number, in SI units,
+        its `n_spikes`, and the mean `rate` of a neuron in hertz."""
+        import pandas as pd
+
+        table = {name: np.asarray(x) for name, x in self.parameters.items() if x.ndim == 1}
+        n_spikes = self.counts().sum(axis=1)
+        rate = n_spikes / (max(self.n_neurons, 1) * self._counted_steps() * self.dt)
+        return pd.DataFrame(table | {"n_spikes": n_spikes, "rate": rate}).rename_axis("trial")
+
+    def _counted_steps(self) -> int:
+        return self.n_steps
+
     @staticmethod
     def concatenate(records: Iterable[SpikeRecord]) -> SpikeRecord:
         """Join the trials of records with the same neurons, steps and dt."""
@@ -235,24 +295,21 @@ class SpikeRecord:
                 f"got {records}."
             )
         joined = records[0]._join(records)
-        joined.states = _join_extras([record.states for record in records])
-        joined.monitors = _join_extras([record.monitors for record in records])
+        for name in _EXTRAS:
+            setattr(joined, name, _join_extras([getattr(record, name) for record in records]))
         return joined
 
     def _layout(self) -> tuple:
         return self.n_neurons, self.n_steps, self.dt
 
     def _join(self, records: Sequence[Any]) -> SpikeRecord:
-        neurons = [trial for record in records for trial in record._neurons]
-        per_step = np.concatenate([record._per_step for record in records])
-        return SpikeRecord(neurons, per_step, self.n_neurons, self.dt)
+        return SpikeRecord([x for record in records for x in record._rasters], *self._layout())
 
     def _pick(self, trials: np.ndarray) -> SpikeRecord:
-        neurons = [self._neurons[trial] for trial in trials]
-        return SpikeRecord(neurons, self._per_step[trials], self.n_neurons, self.dt)
+        return SpikeRecord([self._rasters[trial] for trial in trials], *self._layout())
 
     def _arrays(self) -> list[np.ndarray]:
-        return [self._per_step, *self._neurons]
+        return [array for raster in self._rasters for array in raster]
 
     def __len__(self) -> int:
         return self.n_trials
@@ -263,8 +320,8 @@ class SpikeRecord:
     def __getitem__(self, trials: Any) -> SpikeRecord:
         trials = np.arange(self.n_trials)[trials].reshape(-1)
         picked = self._pick(trials)
-        picked.states = _pick_extras(self.states, trials)
-        picked.monitors = _pick_extras(self.monitors, trials)
+        for name in _EXTRAS:
+            setattr(picked, name, _pick_extras(getattr(self, name), trials))
         return picked
 
     def __eq__(self, other: object) -> bool:
@@ -294,7 +351,7 @@ class BinnedRecord(SpikeRecord):
     def _no_times(self) -> Any:
         raise ValueError("This record kept binned counts only. Run without `bins` for spike times.")
 
-    _neurons = _per_step = property(_no_times)  # type: ignore[assignment]
+    _rasters = property(_no_times)  # type: ignore[assignment]
 
     @property
     def n_spikes(self) -> int:
@@ -318,6 +375,9 @@ class BinnedRecord(SpikeRecord):
         cuts = np.searchsorted(self.edges, edges)
         return np.add.reduceat(self._counts[..., : cuts[-1]], cuts[:-1], axis=2, dtype=np.int32)
 
+    def _counted_steps(self) -> int:
+        return int(self.edges[-1] - self.edges[0])
+
     def _layout(self) -> tuple:
         return (*super()._layout(), tuple(self.edges))
 
@@ -333,17 +393,17 @@ class BinnedRecord(SpikeRecord):
 
 
 def _pick_extras(extras: Any, trials: np.ndarray) -> Any:
-    if isinstance(extras, Mapping):
-        return {name: _pick_extras(value, trials) for name, value in extras.items()}
+    if isinstance(extras, dict):
+        return type(extras)({name: _pick_extras(x, trials) for name, x in extras.items()})
     return extras[trials]
 
 
 def _join_extras(parts: Sequence[Any]) -> Any:
     """Join states or monitors along trials, keeping the names that all parts have."""
     first = parts[0]
-    if isinstance(first, Mapping):
+    if isinstance(first, dict):
         shared = [name for name in first if all(name in part for part in parts)]
-        return {name: _join_extras([part[name] for part in parts]) for name in shared}
+        return type(first)({x: _join_extras([part[x] for part in parts]) for x in shared})
     if isinstance(first, SpikeRecord):
         return SpikeRecord.concatenate(parts)
     joined = np.concatenate([np.asarray(part) for part in parts])

@@ -3,14 +3,12 @@
 # ruff: noqa: E402
 from __future__ import annotations
 
-import copy
 import sys
 import threading
-import warnings
-import weakref
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from numbers import Number
 from types import CodeType, FrameType
 from typing import Any
@@ -24,20 +22,21 @@ import numpy as np
 from brian2.devices.device import RuntimeDevice
 from numpy.typing import ArrayLike
 
-from . import options
-from .analysis import fingerprint, whole
-from .compiled import Compiled
-from .job import BRIAN2_LOCK, Job, Setup
-from .outputs import n_samples, output_bytes, require_memory
+from . import brian2_compat as compat
+from . import options, pickling
+from .analysis import fingerprint
+from .compiled import Model
+from .errors import Unsupported, tell_once
+from .job import Job, Setup, as_job
+from .locks import BRIAN2_LOCK
+from .memory import require_memory
+from .outputs import output_bytes
+from .parameters import applied, used_names, with_unit
 from .plain import run_plain, runtime_mode
-from .plan import Unsupported
-from .record import SpikeRecord, as_edges, as_spikes
-
-_told: set[str] = set()
-
-
-class PlainBrian2Warning(UserWarning):
-    """A network runs on plain Brian2, which gives the same results far more slowly."""
+from .record import SpikeRecord, label
+from .state import TracesDiffer
+from .symbols import whole
+from .trials import CompiledJob, read_model
 
 
 class Simulator:
@@ -49,15 +48,18 @@ class Simulator:
     Parameters
     ----------
     network : brian2.Network
-    source : brian2.SpikeGeneratorGroup
+    source : brian2.SpikeGeneratorGroup, optional
         The group in `network` that emits each trial's input, in place of its own spikes.
-    record : brian2 group or subgroup
-        The neurons whose spikes are returned.
+    record : brian2 group or subgroup, optional
+        The neurons whose spikes are returned. By default the network's `NeuronGroup`, if it has
+        just one.
     carry : sequence of (group, variable name)
         Variables that pass from each trial to the next, and are written back when a run ends.
     states : dict, optional
         Variables of `record` to keep in every step, each with the neurons to keep it for (or
         True for all), such as ``{"v": [0, 5]}``. They come back in `SpikeRecord.states`.
+    final : sequence of (group, variable name)
+        Variables whose values at the end of each trial come back in `SpikeRecord.final`.
     namespace : dict, optional
         Constants that the groups' own namespaces lack. By default, the caller's variables.
     compile : bool
@@ -69,47 +71,51 @@ class Simulator:
         Whether trials run in compiled code.
     reason : str or None
         Why not, if they don't.
+
+    Notes
+    -----
+    A simulator pickles together with a copy of its network, so joblib and Dask can send it away.
     """
 
     def __init__(
         self,
         network: b2.Network,
-        source: b2.SpikeGeneratorGroup,
-        record: Any,
+        source: b2.SpikeGeneratorGroup | None = None,
+        record: Any = None,
         carry: Iterable[tuple[Any, str]] = (),
         *,
         states: Mapping[str, Any] | None = None,
+        final: Iterable[tuple[Any, str]] = (),
         namespace: Mapping[str, Any] | None = None,
         compile: bool = True,
     ) -> None:
-        if not isinstance(network, b2.Network):
-            raise TypeError(f"network must be a brian2.Network, got {type(network).__name__}.")
-        if not isinstance(source, b2.SpikeGeneratorGroup):
-            raise TypeError(f"source must be a SpikeGeneratorGroup, got {type(source).__name__}.")
-        if "spike" not in getattr(record, "events", ()):
-            raise TypeError(f"record must be a group with a threshold, got {record!r}.")
-        if not isinstance(source.variables["i"].device, RuntimeDevice):
-            raise ValueError("Make the network on Brian2's runtime device, not a standalone one.")
+        record = _check_groups(network, source, record, bool(states))
         self._home: CodeType | None = None
         self._locals: dict[str, Any] = {}
         if namespace is None:
             caller = sys._getframe(1)
             self._home, namespace = caller.f_code, ChainMap(self._locals, caller.f_globals)
             self._look_around(caller)
-        carry = list(carry)
-        carried = list(dict.fromkeys(map(options.carried_variable, carry)))
-        self._members = [source, record, *(group for group, _ in carry)]
+        carry, final = list(carry), list(final)
+        carried = list(dict.fromkeys(options.named_variable(pair, "carry") for pair in carry))
+        kept = [options.named_variable(pair, "final") for pair in final]
+        by_label = {label(pair): (pair[0], x) for pair, x in zip(final, kept, strict=True)}
+        groups = [source, record, *(group for group, _ in carry + final)]
+        self._members = [group for group in groups if group is not None]
         with runtime_mode():
             probes = [
                 options.probe(record, name, chosen) for name, chosen in (states or {}).items()
             ]
-        self._setup = Setup(network, source, record, carried, probes, namespace)
+        self._setup = Setup(network, source, record, carried, by_label, probes, namespace)
         self._compile = compile
-        self._kernels: Compiled | None = None
+        self._forget()
+        self._update(namespace)
+
+    def _forget(self) -> None:
+        self._model: Model | None = None
         self._fingerprint: list[Any] | None = None
-        self._learning = threading.Lock() if carried else nullcontext()
+        self._learning = threading.Lock() if self._setup.carried else nullcontext()
         self.reason: str | None = None
-        self._update()
 
     @property
     def compiled(self) -> bool:
@@ -123,33 +129,47 @@ class Simulator:
     @property
     def noisy(self) -> bool:
         """Whether compiled trials draw random numbers, which differ from Brian2's."""
-        kernels = self._update()
-        return kernels is not None and kernels.noisy
+        with BRIAN2_LOCK:
+            model = self._update(self._setup.namespace)
+            return model is not None and model.kernel().program.is_random
 
     def on_brian2(self) -> Simulator:
         """A simulator of the same network that runs it on plain Brian2."""
-        twin = copy.copy(self)
-        twin._compile, twin._fingerprint = False, None
-        twin._update()
+        twin = object.__new__(Simulator)
+        vars(twin).update(vars(self), _compile=False, _model=None, _fingerprint=None)
+        twin._update(self._setup.namespace)
         return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with BRIAN2_LOCK:
+            used = used_names(self._setup.objects())
+            namespace = {x: self._setup.namespace[x] for x in used if x in self._setup.namespace}
+            setup = replace(
+                self._setup, namespace={k: x for k, x in namespace.items() if _is_constant(x)}
+            )
+            return _unpickle, (pickling.dumps((setup, self._members, self._compile)),)
 
     def run(
         self,
-        spikes: ArrayLike,
+        spikes: ArrayLike | None = None,
         n_jobs: int | None = 1,
         seed: ArrayLike | None = None,
         bins: ArrayLike | None = None,
         progress: bool | Callable[[float], None] | None = None,
+        *,
+        duration: Any = None,
+        parameters: Mapping[Any, Any] | None = None,
+        n_trials: int | None = None,
     ) -> SpikeRecord:
-        """Present trials and return the spikes of `record`.
+        """Run trials and return the spikes of `record`.
 
         Parameters
         ----------
-        spikes : array of bool, shape (n_trials, n_inputs, n_steps)
-            What `source` emits in each of its steps.
+        spikes : array of bool, shape (n_trials, n_inputs, n_steps), optional
+            What `source` emits in each of its steps. One trial serves all those of a sweep.
         n_jobs : int or None
-            Threads, counted as in joblib. Results don't depend on it. With `carry`, trials run
-            in order on one thread.
+            Threads, counted as in joblib. Results don't depend on it. Trials share them out or,
+            if there is one trial or they must run in order, the neurons of a large network do.
         seed : int, or one int for each trial, optional
             For noise. With a seed for each trial, its noise doesn't depend on its place.
         bins : int or array of int, optional
@@ -157,58 +177,78 @@ class Simulator:
         progress : bool or callable, optional
             By default a run that takes over three seconds shows a bar, which False hides. A
             function is called with the number of trials done instead.
+        duration : Quantity, optional
+            The length of a trial, where there is no `source`.
+        parameters : dict, optional
+            What differs between trials. A key is the name of a constant, or a pair (group, name)
+            for a variable or for one group's constant. A value has a number for each trial, or for
+            a variable a row, with its unit. They come back in `SpikeRecord.parameters`.
+        n_trials : int, optional
+            The number of trials, if neither `spikes`, `parameters` nor `seed` tells it.
+
+        Returns
+        -------
+        SpikeRecord
         """
         setup = self._setup
-        spikes = as_spikes(spikes)
-        n_trials, n_inputs, n_steps = spikes.shape
-        if n_inputs != len(setup.source) or not n_steps or not n_trials:
-            raise ValueError(
-                f"spikes must have shape (n_trials, {len(setup.source)}, n_steps) for this source, "
-                f"with at least one trial and step, got {spikes.shape}."
-            )
-        n_threads = min(options.count_threads(n_jobs), 1 if setup.carried else n_trials)
-        with self._learning, options.reporter(progress, n_trials) as report:
-            with BRIAN2_LOCK:
-                self._look_around(sys._getframe(1))
-                kernels = self._update()
-                length = n_samples(setup, setup.record.clock, n_steps)
-                edges = None if bins is None else as_edges(bins, length)
-                n_bytes = output_bytes(setup, spikes.shape, edges)
-            require_memory(n_bytes + (0 if spikes.flags.c_contiguous else spikes.size))
-            seeds = options.trial_seeds(seed, n_trials)
-            job = Job(np.ascontiguousarray(spikes), seeds, edges, n_threads, n_bytes, report)
+        with BRIAN2_LOCK:
+            self._look_around(sys._getframe(1))
+            job = as_job(setup, spikes, duration, parameters, n_trials, seed, bins)
+        require_memory(output_bytes(setup, job))
+        with self._learning, options.reporter(progress, job.n_trials) as report:
+            record = self._run(replace(job, n_threads=options.count_threads(n_jobs), report=report))
+        for each in job.parameters:
+            record.parameters[each.label] = with_unit(each.values.copy(), each.dimensions)
+        return record
+
+    def _run(self, job: Job) -> SpikeRecord:
+        setup = self._setup
+        if job.n_trials > 1 and any(each.is_delay for each in job.parameters):
+            # Delays decide how synapses are laid out, so such trials share nothing.
+            return SpikeRecord.concatenate(self._run(job.only(k)) for k in range(job.n_trials))
+        # Whether a constant is an integer is part of the model, as delays are.
+        structural = [each for each in job.parameters if each.variable is None or each.is_delay]
+        while True:
             try:
-                if kernels:
-                    return kernels.run(job)
+                with BRIAN2_LOCK, applied(structural, 0, setup.objects(), setup.namespace) as names:
+                    model = self._update(names)
+                    compiled = model and CompiledJob(model, setup, job, names)
+                return compiled.run() if compiled else run_plain(setup, job)
+            except TracesDiffer as error:
+                assert model is not None
+                model.unshared |= error.args[0]
             except Unsupported as reason:
-                _tell_once(str(reason))
-            return run_plain(setup, job)
+                tell_once(str(reason), stacklevel=3)
+                return run_plain(setup, job)
 
     def _look_around(self, caller: FrameType) -> None:
         """Note the local constants of the function that made this simulator."""
         if caller.f_code is self._home and caller.f_locals is not caller.f_globals:
             self._locals.update({k: x for k, x in caller.f_locals.items() if _is_constant(x)})
 
-    def _update(self) -> Compiled | None:
+    def _update(self, namespace: Mapping[str, Any]) -> Model | None:
         """Analyse and compile the network, unless its structure is as it last was."""
         with BRIAN2_LOCK:
             objects = self._setup.objects()
-            marks = fingerprint(objects)
-            if marks == self._fingerprint and (not self._kernels or self._kernels.is_current()):
-                return self._kernels
+            if self._model and self._model.is_current(objects, namespace):
+                return self._model
+            if not self._model and fingerprint(objects) == self._fingerprint:
+                return None
             self._check_members(objects)
-            _mark_as_used(objects)
-            self._kernels, self._fingerprint = None, None
+            compat.mark_as_used(objects)
+            self._model, self._fingerprint = None, None
             self.reason = "compile=False was asked for"
             try:
                 if self._compile:
-                    self._kernels, self.reason = Compiled(self._setup, objects), None
-            except (Unsupported, RecursionError) as error:
-                reason = error if isinstance(error, Unsupported) else "an expression is too long"
+                    with runtime_mode():
+                        model = read_model(self._setup, objects, namespace)
+                    model.kernel()
+                    self._model, self.reason = model, None
+            except Unsupported as reason:
                 self.reason = str(reason)
-                _tell_once(self.reason)
-            self._fingerprint = marks
-            return self._kernels
+                tell_once(self.reason, stacklevel=3)
+            self._fingerprint = fingerprint(objects)
+            return self._model
 
     def _check_members(self, objects: list[Any]) -> None:
         present = {obj.id for obj in objects}
@@ -221,23 +261,41 @@ class Simulator:
         self._setup.network.check_dependencies()
 
 
-def _tell_once(reason: str) -> None:
-    if reason not in _told:
-        _told.add(reason)
-        message = f"This network runs on plain Brian2, which is slower: {reason}."
-        warnings.warn(message, PlainBrian2Warning, stacklevel=4)
+def _unpickle(data: bytes) -> Simulator:
+    simulator = object.__new__(Simulator)
+    with BRIAN2_LOCK:
+        simulator._setup, simulator._members, simulator._compile = pickling.loads(data)
+    simulator._home, simulator._locals = None, {}
+    simulator._forget()
+    simulator._update(simulator._setup.namespace)
+    return simulator
 
 
-def _mark_as_used(objects: list[Any]) -> None:
-    """Brian2 warns when it deletes an object that never ran, unless that has a `group`."""
-    for obj in objects:
-        if "group" not in getattr(obj, "variables", ()):
-            vars(obj).setdefault("group", weakref.proxy(obj))
+def _check_groups(network: Any, source: Any, record: Any, needs_record: bool) -> Any:
+    """The group to record."""
+    if not isinstance(network, b2.Network):
+        raise TypeError(f"network must be a brian2.Network, got {type(network).__name__}.")
+    if not network.objects:
+        raise ValueError("The network is empty. For all objects in sight, pass Network(collect()).")
+    if not isinstance(source, b2.SpikeGeneratorGroup | None):
+        raise TypeError(
+            f"source must be a SpikeGeneratorGroup, got {type(source).__name__}. "
+            "Name the group whose spikes you want with record=."
+        )
+    groups = [obj for obj in network if isinstance(obj, b2.NeuronGroup)]
+    if record is None and len(groups) == 1:
+        record = groups[0]
+    if (record is not None or needs_record) and not isinstance(record, b2.SpikeSource):
+        raise TypeError(
+            f"record must be a group of neurons, with a threshold or without, got {record!r}."
+        )
+    clocks = (obj.clock.variables["t"] for obj in network)
+    if not all(isinstance(time.device, RuntimeDevice) for time in clocks):
+        raise ValueError("Make the network on Brian2's runtime device, not a standalone one.")
+    return record
 
 
 def _is_constant(value: Any) -> bool:
     if isinstance(value, np.ndarray):
         return value.ndim == 0
-    return isinstance(value, Number | np.generic | b2.Function) or (
-        callable(value) and hasattr(value, "_return_unit")
-    )
+    return isinstance(value, Number | np.generic | b2.Function) or compat.has_units(value)

@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 
-_lock = threading.Lock()
+from .locks import BRIAN2_LOCK
 
 
 def import_brian2() -> None:
@@ -15,7 +15,7 @@ def import_brian2() -> None:
     """
     if threading.current_thread() is threading.main_thread():
         return
-    with _lock:
+    with BRIAN2_LOCK:
         if "brian2" not in sys.modules:
             from unittest import mock
 

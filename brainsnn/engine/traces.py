@@ -1,162 +1,227 @@
 """Keep a synaptic variable once per neuron where all of a neuron's synapses agree on it.
 
-They do if it starts at zero and is changed only by spikes of one side, with no delay and in a way
-that doesn't depend on the synapse. If it is event-driven, it then decays by one multiplication a
-step. That is the same number in exact arithmetic, and differs in the last digits in float64.
+They go on agreeing if it is changed only by spikes of one side, with no delay and in a way that
+doesn't depend on the synapse. An exponential trace that spikes of both sides read then decays by one
+multiplication a step. That is the same number in exact arithmetic, and differs in the last digits in
+float64.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from . import expr as ex
 from .expr import Node, node
-from .plan import Array, Deliver, Op, Plan, Space, Update
+from .plan import Array, Deliver, Plan, Space, Update, end_of
 
-# Below this a trace counts as zero, since arithmetic on subnormal numbers can be very slow.
-_FADED = ex.literal(1e-300)
+# Traces that were decayed in other steps agree only to within these.
+_RELATIVE_ERROR, _FADED = ex.literal(1e-9), ex.literal(1e-290)
 
 
-@dataclass
+@dataclass(eq=False)
 class Trace:
-    """A synaptic array, the nodes that give its present value, and any decay in one step."""
+    """A synaptic array that can be kept for each neuron of one `side`, in `shared`.
+
+    `present` has the node that gives its value in each delivery. If that decays, it is by
+    exp(`rate` * time). `differs` flags the neurons whose synapses disagree at the start.
+    """
 
     array: Array
-    present: list[Node]
-    factor: Node | None
+    present: dict[Deliver, Node]
+    rate: Node | None
     side: Node
+    shared: Array = field(init=False)
+    differs: Array = field(init=False)
 
-    def is_blank(self) -> bool:
-        return not self.array.variable.get_value().any()
+    def __post_init__(self) -> None:
+        assert self.array.space is not None
+        neurons = end_of(self.array.space, self.side)
+        self.shared, self.differs = Array(neurons), Array(neurons, boolean=True)
 
+    @property
+    def own(self) -> Node:
+        return ex.load(self.array, ex.OWN)
 
-def elapsed_decay(x: Node, space: Space, dt: Node) -> Node | None:
-    """For x = exp(c * (t - lastupdate)) with a constant c, the exponent after `dt`."""
-    now = node("*", ex.STEP, dt)
-
-    def is_last(y: Node) -> bool:
-        return y.op == "load" and y.value.variable is space.group.variables.get("lastupdate", 0)
-
-    def exponent(y: Node) -> Node | None:
-        if y.op == "-" and y.args[0] is now and is_last(y.args[1]):
-            return dt
-        varying = [arg for arg in y.args if arg.leaves]
-        scaled = y.op in ("neg", "*") or (y.op == "/" and not y.args[1].leaves)
-        inner = exponent(varying[0]) if scaled and len(varying) == 1 else None
-        return inner and node(y.op, *(inner if arg.leaves else arg for arg in y.args))
-
-    return exponent(x.args[0]) if x.op == "exp" else None
+    def changes(self, op: Deliver) -> bool:
+        return op.stores.get(self.own, self.present[op]) is not self.present[op]
 
 
-def find_traces(plan: Plan) -> list[Trace]:
-    """The synaptic variables that can be kept per neuron, provided that they start at zero."""
+def _deliveries(plan: Plan) -> dict[Space, list[Deliver]]:
+    found: dict[Space, list[Deliver]] = {}
+    for op in plan.each(Deliver):
+        found.setdefault(op.space, []).append(op)
+    return found
+
+
+def _last_update(space: Space, ops: list[Deliver]) -> Node | None:
+    stamp = space.group.variables.get("lastupdate")
+    return next((place for place in ops[0].stores if place.value.variable is stamp), None)
+
+
+def find_traces(plan: Plan, excluded: set[Array]) -> list[Trace]:
+    """The synaptic variables that can be kept per neuron, provided that they start so."""
     found = []
-    for space in dict.fromkeys(op.space for op in plan.each(Deliver)):
-        ops = [op for op in plan.each(Deliver) if op.space is space]
-        for place in dict.fromkeys(place for op in ops for place in op.stores):
-            if place.value.space is space and not _used_elsewhere(plan, ops, place.value):
-                found.append(_as_trace(plan, ops, place))
-    return [trace for trace in found if trace]
+    for space, ops in _deliveries(plan).items():
+        others = [op for op in plan.ops if op not in ops]
+        taken = excluded.union(plan.carried, *(op.reads() | op.writes() for op in others))
+        places = [
+            place
+            for place in dict.fromkeys(place for op in ops for place in op.stores)
+            if place.value.space is space and place.value not in taken
+        ]
+        now, last = node("*", ex.STEP, plan.dt), _last_update(space, ops)
+        regular = all(op.stores.get(last or now) is now and op.period == 1 for op in ops)
+        elapsed = node("-", now, last) if len(ops) > 1 and last in places and regular else None
+        floats = (place for place in places if place.value.variable.dtype == np.float64)
+        traces = [trace for place in floats if (trace := _as_trace(ops, place, elapsed))]
+        while (closed := [each for each in traces if _stays_shared(each, traces)]) != traces:
+            traces = closed
+        found += traces
+    return found
 
 
-def _used_elsewhere(plan: Plan, ops: list[Deliver], array: Array) -> bool:
-    others = (op for op in plan.ops if op not in ops)
-    return array in plan.carried or any(array in op.reads() | op.writes() for op in others)
-
-
-def _as_trace(plan: Plan, ops: list[Deliver], place: Node) -> Trace | None:
+def _as_trace(ops: list[Deliver], place: Node, elapsed: Node | None) -> Trace | None:
+    present, rate = dict.fromkeys(ops, place), None
+    decays = [elapsed and _decay(op, place, elapsed) for op in ops]
     equations = ops[0].space.group.event_driven
-    present, factor = [place] * len(ops), None
-    if equations is not None and place.value.variable.name in equations.diff_eq_names:
-        decays = [_decay(plan, op, place) for op in ops]
-        if not (all(decays) and _stamps_are_regular(plan, ops)):
-            return None
-        present = [decay[0] for decay in decays if decay]
-        factor = next(decay[1] for decay in decays if decay)
-    sides = set()
-    for op, value in zip(ops, present, strict=True):
-        new = op.stores.get(place, value)
-        if new is not value:
-            if op.pathway.delayed or not _same_for_sender(new, value, op):
-                return None
-            sides.add(op.pathway.sender)
-    return Trace(place.value, present, factor, sides.pop()) if len(sides) == 1 else None
+    if all(decays) and equations and place.value.variable.name in equations.diff_eq_names:
+        present = {op: decay[0] for op, decay in zip(ops, decays, strict=True) if decay}
+        rate = next(decay[1] for decay in decays if decay)
+    writers = [op for op in ops if op.stores.get(place, present[op]) is not present[op]]
+    sides = {op.pathway.sender for op in writers}
+    if len(sides) != 1 or any(op.pathway.delayed for op in writers):
+        return None
+    return Trace(place.value, present, rate, sides.pop())
 
 
-def _decay(plan: Plan, op: Deliver, place: Node) -> tuple[Node, Node] | None:
-    """If `place` is only read after decaying: that product, and the decay in one step."""
+def _decay(op: Deliver, place: Node, elapsed: Node) -> tuple[Node, Node] | None:
+    """If `place` is only read as place * exp(rate * elapsed): that product, and the rate."""
+
+    def rate(x: Node) -> Node | None:
+        if x is elapsed:
+            return ex.ONE
+        varying = [arg for arg in x.args if arg.leaves]
+        scaled = x.op in ("neg", "*") or (x.op == "/" and not x.args[1].leaves)
+        inner = rate(varying[0]) if scaled and len(varying) == 1 else None
+        return inner and node(x.op, *(inner if arg.leaves else arg for arg in x.args))
+
     users = [x for x in ex.walk(op.roots()) if place in x.args]
     if len(users) != 1 or users[0].op != "*" or place in op.stores.values():
         return None
-    exponent = elapsed_decay(users[0].args[users[0].args[0] is place], op.space, plan.dt)
-    return (users[0], node("exp", exponent)) if exponent else None
+    factor = next((arg for arg in users[0].args if arg.op == "exp"), None)
+    found = factor and rate(factor.args[0])
+    return (users[0], found) if found else None
 
 
-def _stamps_are_regular(plan: Plan, ops: list[Deliver]) -> bool:
-    """Whether `lastupdate` is always the step of the last event."""
-    stamp = ops[0].space.group.variables["lastupdate"]
-    place = next(place for place in ops[0].stores if place.value.variable is stamp)
-    now = node("*", ex.STEP, plan.dt)
-    regular = all(op.stores[place] is now and op.period == 1 for op in ops)
-    return regular and not _used_elsewhere(plan, ops, place.value)
-
-
-def _same_for_sender(new: Node, old: Node, op: Deliver) -> bool:
-    """Whether all of a sender's synapses get the same new value if they had the same old one."""
-    changed = op.writes()
-
-    def is_steady(x: Node) -> bool:
-        if x.op == "load":
-            return x.index in (ex.SHARED, op.pathway.sender) and x.value not in changed
-        return x.op not in ex.RANDOM
-
-    return all(x is old or is_steady(x) for x in ex.walk([new], stop=lambda x: x is old))
+def _stays_shared(trace: Trace, traces: list[Trace]) -> bool:
+    """Whether all of a sender's synapses get the same new value, given that they share `traces`."""
+    for op in filter(trace.changes, trace.present):
+        shared = {each.present[op] for each in traces if each.side is trace.side}
+        for x in ex.walk([op.stores[trace.own]], stop=shared.__contains__):
+            if x.op in ex.DRAWS or x.op == "checked":
+                return False
+            is_steady = x.op != "load" or (
+                x.index in (ex.SHARED, trace.side) and x.value not in op.writes()
+            )
+            if not (is_steady or x in shared):
+                return False
+    return True
 
 
 def share_traces(plan: Plan, traces: list[Trace]) -> Plan:
-    """Move `traces` from the synapses to their neurons."""
-    ops = plan.ops
-    for trace in traces:
-        ops = _share(ops, trace)
-    return replace(plan, ops=ops)
+    """Move `traces` from the synapses to their neurons, and back when the run ends."""
+    plan = replace(plan, ops=list(plan.ops), setup=list(plan.setup), finish=list(plan.finish))
+    for space, ops in _deliveries(plan).items():
+        if own := [trace for trace in traces if trace.array.space is space]:
+            _Sharing(plan, space, ops, own).apply()
+    return plan
 
 
-def _share(ops: list[Op], trace: Trace) -> list[Op]:
-    synapses = trace.array.space
-    assert synapses is not None and synapses.ends is not None
-    neurons = synapses.ends[trace.side is ex.POST]
-    array = Array(neurons, boolean=trace.array.boolean)
-    own, shared = ex.load(array, ex.OWN), ex.load(array, trace.side)
-    rewrite = ex.rewriter(dict.fromkeys(trace.present, shared).get)
-    result: list[Op] = []
-    if trace.factor:
-        faded = node("<", node("abs", own), _FADED)
-        decayed = node("select", faded, ex.ZERO, node("*", own, trace.factor))
-        result.append(Update(neurons, stores={own: decayed}))
-    for op in ops:
-        if not isinstance(op, Deliver) or op.space is not synapses:
-            result.append(op)
-            continue
-        delivery = op.rewritten(rewrite)
-        new = delivery.stores.pop(ex.load(trace.array, ex.OWN), shared)
-        result.append(delivery)
-        if new is not shared:
-            stores = {own: ex.substitute(new, {trace.side: ex.OWN})}
-            result.append(Update(neurons, op.pathway.event, stores=stores, period=op.period))
-    return result
+class _Sharing:
+    """The changes to a plan for the traces of one set of synapses."""
+
+    def __init__(self, plan: Plan, space: Space, ops: list[Deliver], traces: list[Trace]) -> None:
+        self.plan, self.space, self.ops, self.traces = plan, space, ops, traces
+        self.now, self.last = node("*", ex.STEP, plan.dt), _last_update(space, ops)
+        self.decaying = [trace for trace in traces if trace.rate]
+        self.to_shared = ex.rewriter(
+            {x: ex.load(t.shared, t.side) for t in traces for x in t.present.values()}.get
+        )
+        # What each neuron stores when it spikes, for each delivery.
+        self.at_spike: dict[Deliver, dict[Node, Node]] = {op: {} for op in ops}
+
+    def apply(self) -> None:
+        deliveries = {op: op.rewritten(self.to_shared) for op in self.ops}
+        for trace in self.traces:
+            self._take_in(trace)
+            for op, delivery in deliveries.items():
+                new = delivery.stores.pop(trace.own, None)
+                if new and trace.changes(op):
+                    self._store_at_spike(op, trace.shared, new)
+        restored = {trace.own: ex.load(trace.shared, trace.side) for trace in self.traces}
+        if self.decaying:
+            restored |= self._decayed_to_last_update(list(deliveries.values()))
+        self.plan.finish.append(Update(self.space, stores=restored))
+        for op, delivery in deliveries.items():
+            event, at = op.pathway.event, self.plan.ops.index(op)
+            at_spike = Update(event.space, event, stores=self.at_spike[op], period=op.period)
+            self.plan.ops[at : at + 1] = [delivery, at_spike]
+        for trace in self.decaying:
+            shared = ex.load(trace.shared, ex.OWN)
+            decay = {shared: self._decayed(trace, shared, self.plan.dt)}
+            self.plan.ops.insert(0, Update(end_of(self.space, trace.side), stores=decay))
+
+    def _store_at_spike(self, op: Deliver, array: Array, value: Node) -> None:
+        self.at_spike[op][ex.load(array, ex.OWN)] = ex.substitute(
+            value, {op.pathway.sender: ex.OWN}
+        )
+
+    @staticmethod
+    def _decayed(trace: Trace, value: Node, time: Node) -> Node:
+        assert trace.rate is not None
+        return node("*", value, node("exp", node("*", trace.rate, time)))
+
+    def _take_in(self, trace: Trace) -> None:
+        """Give each neuron the value of its synapses, and note where they have no one value."""
+        shared, differs = (ex.load(array, trace.side) for array in (trace.shared, trace.differs))
+        value, wrong = trace.own, node("!=", shared, trace.own)
+        if trace.rate and self.last:
+            step_before = node("-", self.now, self.plan.dt)
+            value = self._decayed(trace, value, node("-", step_before, self.last))
+            margin = node("+", node("*", node("abs", value), _RELATIVE_ERROR), _FADED)
+            wrong = node("not", node("<=", node("abs", node("-", shared, value)), margin))
+        self.plan.setup.append(Update(self.space, stores={shared: value}))
+        self.plan.setup.append(Update(self.space, stores={differs: node("or", differs, wrong)}))
+
+    def _decayed_to_last_update(self, deliveries: list[Deliver]) -> dict[Node, Node]:
+        """What Brian2 holds in the end: each trace as it was at its synapse's last event."""
+        assert self.last is not None
+        before = after = self.last
+        if any(op.pathway.delayed or self.last in op.loads() for op in deliveries):
+            before = ex.load(Array(self.space), ex.OWN)
+            self.plan.setup.append(Update(self.space, stores={before: self.last}))
+        else:
+            for op, delivery in zip(self.ops, deliveries, strict=True):
+                del delivery.stores[self.last]
+                spiked = Array(op.pathway.event.space, fill=-np.inf)
+                self._store_at_spike(op, spiked, self.now)
+                after = _later(after, ex.load(spiked, op.pathway.sender))
+        values = {self.last: after}
+        for trace in self.decaying:
+            neurons = end_of(self.space, trace.side)
+            peak, peaked = Array(neurons), Array(neurons, fill=np.nan)
+            for op in filter(trace.changes, self.ops):
+                self._store_at_spike(op, peak, self.to_shared(op.stores[trace.own]))
+                self._store_at_spike(op, peaked, self.now)
+            time = ex.load(peaked, trace.side)
+            has_peaked = node("==", time, time)
+            start = node("select", has_peaked, ex.load(peak, trace.side), trace.own)
+            since = node("select", has_peaked, time, before)
+            values[trace.own] = self._decayed(trace, start, node("-", after, since))
+        return values
 
 
-def tabulate_decays(plan: Plan) -> Plan:
-    """Take the decay of the traces that stay with their synapses from a table."""
-
-    def tabulate(op: Deliver) -> Op:
-        def rule(x: Node) -> Node | None:
-            exponent = elapsed_decay(x, op.space, plan.dt)
-            if exponent is None:
-                return None
-            elapsed = next(y for y in ex.walk([x]) if y.op == "-" and y.leaves)
-            return node("decay", elapsed, exponent, plan.dt)
-
-        return op.rewritten(ex.rewriter(rule))
-
-    return replace(plan, ops=[tabulate(op) if isinstance(op, Deliver) else op for op in plan.ops])
+def _later(a: Node, b: Node) -> Node:
+    return node("select", node(">", a, b), a, b)

@@ -1,165 +1,234 @@
-"""Lay out synapses so that those which a spike reaches lie together."""
+"""Lay out synapses so that those which a spike reaches lie together.
+
+The targets are cut into tiles, each of which belongs to one thread and fits into its nearest cache.
+Within a tile there is a row for each sender and delay.
+"""
 
 from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
+import xxhash
 
+from . import brian2_compat as compat
+from .codegen import Program
+from .compiler import CHUNK, MOST_THREADS
 from .expr import PRE
 from .plan import Pathway, Space
+from .support import Table, call
 
-# Rows are padded to a multiple of this with synapses that reach spare neurons.
-CHUNK = 8
-SPARE = 64
-_MOST_PADDING = 2.5
-_MOST_SLOTS = 2**31 - 2**16
+# Rows are padded to whole chunks with synapses that reach spare neurons. Each thread has its own.
+_SPARE = 16
+_MOST_PADDING = 1.6
 _MOST_SYNAPSES = 10**9
+_MOST_DELAY = 2**24
+_TILE, _SHORTEST_ROW = 2048, 64
 
 
 def capacity(n: int) -> int:
     """The length of an array for n elements: whole words of flags, and the spare ones."""
-    return -(-n // 64) * 64 + SPARE
+    return _rounded_up(n, 64) + _SPARE * MOST_THREADS
+
+
+def _rounded_up(n: Any, multiple: int) -> Any:
+    return -(-n // multiple) * multiple
+
+
+def even_cuts(n: int, n_parts: int) -> np.ndarray:
+    """The edges of parts that start on whole words of flags."""
+    return np.minimum(-(-n // 64) * np.arange(n_parts + 1) // n_parts * 64, n)
 
 
 def delays_of(runner: Any) -> np.ndarray:
     return runner.variables["delay"].get_value()
 
 
-def in_transit(runner: Any) -> list[tuple[int, int]]:
-    """(steps to go, synapse) for the spikes that an earlier Brian2 run left under way."""
-    offset, slots = runner.queue._full_state()
-    return [
-        (delay, synapse)
-        for delay in range(len(slots))
-        for synapse in slots[(offset + delay) % len(slots)]
-    ]
+def delay_range(runner: Any) -> tuple[int, int]:
+    """The shortest and the longest delay, in steps."""
+    delays = delays_of(runner)
+    if not delays.size:
+        return 0, 0
+    low, high = np.array([delays.min(), delays.max()]) / runner.clock.dt_ + 0.5
+    if not 0 <= low <= high < _MOST_DELAY:
+        raise ValueError(f"The delays of {runner.name!r} must be 0 to {_MOST_DELAY} steps.")
+    return int(low), int(high)
 
 
-def is_delayed(runner: Any) -> bool:
-    return bool(delays_of(runner).any() or in_transit(runner))
+def signature(space: Space) -> list[Any]:
+    """This stays the same for as long as a wiring is right."""
+    arrays = [variable.get_value() for variable in compat.end_variables(space.group)]
+    arrays += [delays_of(way.runner) for way in space.pathways]
+    sizes = [len(end.group) for end in space.ends or ()]
+    return [*sizes, *(xxhash.xxh3_64_intdigest(array.data) for array in arrays)]
 
 
 class Wiring:
-    """The order of one set of synapses in memory, and each pathway's index into it.
+    """Where each synapse of `space` is stored, and each pathway's way there.
 
-    `arguments` holds what the kernel needs, by (owner, role). All indices are checked copies.
+    `slots` has the position of each, among `n_slots`. `cuts` and `tiles` tell where each thread's
+    share of the slots and of the tiles begins.
     """
 
-    def __init__(
-        self, space: Space, padded: set[Pathway], by_receiver: bool, index_dtype: np.dtype
-    ) -> None:
+    def __init__(self, space: Space, program: Program, n_shares: int, support: Any) -> None:
         assert space.ends is not None
-        self.space, self.index_dtype = space, index_dtype
-        self._copies = [np.array(values) for values in self._present()]
-        self.pre, self.post = self._copies[:2]
-        self.n = self.n_slots = len(self.pre)
+        self.space, self.program, self.support = space, program, support
+        self.signature = signature(space)
+        self.n = self.n_slots = len(space.group)
         if self.n > _MOST_SYNAPSES:
             raise ValueError(f"{space.group.name!r} has over {_MOST_SYNAPSES:,} synapses.")
-        for indices, end in zip(self._copies, space.ends, strict=False):
-            if self.n and not 0 <= indices.min() <= indices.max() < len(end.group):
+        for indices, end in zip(self.ends(), space.ends, strict=True):
+            if self.n and indices.view(np.uint32).max() >= len(end.group):
                 raise IndexError(f"{space.group.name!r} has synapses outside {end.group.name!r}.")
-        self.arguments: dict[tuple[Any, str], Any] = {}
-        self.slots = np.arange(self.n, dtype=np.int32)
-        self._positions: dict[Pathway, np.ndarray] = {}
-        for way in space.pathways:
-            self._index(way, way in padded, by_receiver)
-        for role in ("n", "n_slots", "slots", "pre", "post"):
-            self.arguments[space, role] = getattr(self, role)
+        self.slots: np.ndarray | None = None
+        self.cuts = even_cuts(self.n, n_shares)
+        self.layouts: dict[Pathway, Any] = {}
+        if space.pathways and program.batch:
+            self.layouts[space.pathways[0]] = layout = ByReceiver(self, space.pathways[0])
+            self.slots = layout.places
+        elif space.pathways:
+            self._lay_out_by_sender(n_shares)
+        if self.slots is None:
+            self.slots = np.arange(self.n, dtype=np.int32)
 
-    def _present(self) -> list[np.ndarray]:
-        variables = self.space.group.variables
-        ends = [variables[name].get_value() for name in ("_synaptic_pre", "_synaptic_post")]
-        return ends + [delays_of(way.runner) for way in self.space.pathways if way.delayed]
+    def ends(self) -> list[np.ndarray]:
+        return [variable.get_value() for variable in compat.end_variables(self.space.group)]
 
-    def is_current(self) -> bool:
-        return all(map(np.array_equal, self._copies, self._present()))
+    def senders_and_receivers(self, way: Pathway) -> list[tuple[np.ndarray, int]]:
+        """Each synapse's neuron, and the size of its group, for both ends."""
+        sizes = (len(end.group) for end in self.space.ends or ())
+        pre, post = zip(self.ends(), sizes, strict=True)
+        return [pre, post] if way.sender is PRE else [post, pre]
 
-    def _index(self, way: Pathway, may_pad: bool, by_receiver: bool) -> None:
+    def _lay_out_by_sender(self, n_shares: int) -> None:
         assert self.space.ends is not None
-        forward = (way.sender is PRE) != by_receiver
-        owners, others = (self.pre, self.post) if forward else (self.post, self.pre)
-        n_owners, n_others = (len(end.group) for end in self.space.ends[:: 1 if forward else -1])
-        made: dict[str, Any] = {}
-        if way.delayed:
-            order, lengths = self._by_delay(way, owners, n_owners, made)
-        else:
-            order = _stable_order(
-                owners.astype(np.int64) * n_others + others if by_receiver else owners
-            )
-            lengths = np.bincount(owners, minlength=n_owners)
-        positions = np.empty(self.n, np.int32)
-        padding = _pad(others[order], lengths) if may_pad and not way.delayed else None
-        positions[order], starts = padding or (np.arange(self.n), _starts(lengths))
-        size = int(starts[-1])
-        spares = np.arange(capacity(n_others) - SPARE, capacity(n_others), dtype=self.index_dtype)
-        made["others"] = _spread(others, positions, spares, size)
-        if way is self.space.pathways[0]:
-            self.slots, self.n_slots = positions, size
-        else:
-            spares = np.arange(self.n_slots, self.n_slots + SPARE, dtype=np.int32)
-            made["slots"] = _spread(self.slots, positions, spares, size)
-        if way.delayed:
-            self._positions[way] = positions
-        made |= {"starts": starts.astype(np.int32), "n_chunks": size // CHUNK if padding else 0}
-        self.arguments |= {(way, role): value for role, value in made.items()}
-
-    def _by_delay(
-        self, way: Pathway, senders: np.ndarray, n_senders: int, made: dict[str, Any]
-    ) -> tuple[Any, np.ndarray]:
-        """Make a row for each sender and delay."""
-        steps = np.broadcast_to(delays_of(way.runner) / way.runner.clock.dt_ + 0.5, self.n)
-        if not np.all((steps >= 0) & (steps < 2**24)):
-            raise ValueError(f"The delays of {way.runner.name!r} must be 0 to {2**24} steps.")
-        n_delays = int(steps.max(initial=0)) + 1
-        keys = senders.astype(np.int64) * n_delays + steps.astype(np.int64)
-        order = _stable_order(keys)
-        rows, lengths = np.unique(keys[order], return_counts=True)
-        made["rows"] = np.searchsorted(rows, np.arange(n_senders + 1) * n_delays).astype(np.int32)
-        made["delays"] = (rows % n_delays).astype(np.int32)
-        made["n_delays"] = n_delays
-        return order, lengths
-
-    def present_arguments(self) -> dict[tuple[Any, str], Any]:
-        """`arguments`, with the spikes that are under way now."""
-        arguments: dict[tuple[Any, str], Any] = dict(self.arguments)
-        for way, positions in self._positions.items():
-            delay, synapse = np.array(in_transit(way.runner), np.int32).reshape(-1, 2).T
-            senders = self.pre if way.sender is PRE else self.post
-            rows = np.column_stack([delay, positions[synapse], senders[synapse]])
-            arguments[way, "transit"] = np.ascontiguousarray(rows, np.int32)
-            arguments[way, "n_transit"] = len(delay)
-            arguments[way, "n_delays"] = max(arguments[way, "n_delays"], delay.max(initial=0) + 1)
-        return arguments
+        rows = {way: Rows(self, way) for way in self.space.pathways}
+        n_targets, first = len(self.space.ends[1].group), self.space.pathways[0]
+        self.tiles = np.minimum(np.arange(n_shares + 1), 1)
+        if self.space in self.program.sharing.tiled:
+            most = self.n // (max(rows[first].n_used, 1) * _SHORTEST_ROW)
+            per_share = max(min(round(n_targets / _TILE), most) // n_shares, 1)
+            self.tiles = np.arange(n_shares + 1) * per_share
+        edges = even_cuts(n_targets, self.tiles[-1])
+        words = np.arange(0, n_targets, 64)
+        self.tile_of_word = (np.searchsorted(edges, words, "right") - 1).astype(np.int32)
+        for way in self.space.pathways:
+            self.layouts[way] = layout = BySender(self, way, rows.pop(way))
+            if way is first and not self.space.keeps_order:
+                self.slots, self.n_slots = layout.places, len(layout.others)
+                self.cuts = layout.tile_starts[self.tiles]
+            elif self.slots is None:
+                layout.slots = layout.spread(np.arange(self.n, dtype=np.int32), self.n_slots)
+            else:
+                layout.slots = layout.spread(self.slots, self.n_slots)
 
 
-def _starts(lengths: np.ndarray) -> np.ndarray:
-    return np.concatenate([[0], lengths.cumsum()])
+class Rows:
+    """The row of each synapse. With several delays, `delays` has that of each row and `firsts` each
+    sender's first row; else the rows are the senders."""
+
+    def __init__(self, wiring: Wiring, way: Pathway) -> None:
+        (senders, n_senders), _ = wiring.senders_and_receivers(way)
+        self.shortest, self.longest = delay_range(way.runner)
+        self.of_synapses, self.n = senders, n_senders
+        self.n_used = len(way.runner.source)
+        self.firsts = self.delays = None
+        if self.shortest == self.longest:
+            return
+        is_sorted = np.all(senders[:-1] <= senders[1:])
+        order = None if is_sorted else np.argsort(senders, kind="stable")
+        seen = np.full(self.longest + 1, -1, np.int32)
+        self.of_synapses, delays = np.empty(wiring.n, np.int32), np.empty(wiring.n, np.int32)
+        counts = np.zeros(n_senders + 1, np.int32)
+        times = np.asarray(delays_of(way.runner), np.float64)
+        self.n = self.n_used = call(
+            wiring.support.number_rows,
+            *(wiring.n, order, senders, times, way.runner.clock.dt_),
+            *(seen, self.of_synapses, delays, counts[1:]),
+        )
+        self.firsts, self.delays = counts.cumsum(dtype=np.int32), delays[: self.n].copy()
 
 
-def _pad(others: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    """The positions of synapses and of rows in whole chunks, unless that wastes too much.
+class BySender:
+    """A pathway's synapses in the order in which they are read.
 
-    Chunks are taken two synapses at a time, so a gap parts two that reach the same neuron.
+    `places` has the position of each synapse, `others` the receiver at each position and, unless
+    the synapses are stored in this order, `slots` where each is stored.
     """
-    firsts = _starts(lengths)
-    taken = np.ones(len(others) + 1, np.int32)
-    taken[1:-1] += others[1:] == others[:-1]
-    taken[firsts] = 1
-    positions = taken.cumsum(dtype=np.int32) - 1
-    starts = _starts(-(-np.diff(positions[firsts]) // CHUNK) * CHUNK)
-    if starts[-1] > min(_MOST_PADDING * len(others), _MOST_SLOTS):
-        return None
-    shifts = (starts - positions[firsts]).astype(np.int32)
-    return positions[:-1] + np.repeat(shifts[:-1], lengths), starts
+
+    def __init__(self, wiring: Wiring, way: Pathway, rows: Rows) -> None:
+        program, support = wiring.program, wiring.support
+        _, (receivers, n_receivers) = wiring.senders_and_receivers(way)
+        self._tiles, self.n_delays = wiring.tiles, rows.longest + 1
+        self.tile_of_word = wiring.tile_of_word
+        self.slots: np.ndarray | None = None
+        synapses = Table(wiring.n, rows.n, rows.of_synapses, wiring.ends()[1], self.tile_of_word)
+        lengths = np.zeros((self._tiles[-1], rows.n + 1), np.int32)
+        call(support.count_segments, synapses, lengths)
+        padded = _rounded_up(lengths, CHUNK)
+        chunked = way in program.padded and padded.sum(dtype=np.int64) <= _MOST_PADDING * wiring.n
+        lengths = padded if chunked else lengths
+        # Tiles begin on a cache line of their own.
+        lengths[:, -1] = -lengths.sum(axis=1) % 64
+        starts = lengths.cumsum(dtype=np.int32).reshape(lengths.shape) - lengths
+        self.tile_starts = np.append(starts[:, 0], lengths.sum()).astype(np.int64)
+        self.others = self._spares(_rounded_up(n_receivers, 64), program.index_dtype)
+        self.places = np.empty(wiring.n, np.int32)
+        width = self.others.itemsize
+        call(
+            support.place_synapses,
+            synapses,
+            receivers,
+            starts.copy(),
+            self.others,
+            width,
+            self.places,
+        )
+        if chunked and way in program.gathering:
+            chunked = not call(support.has_repeats, self.others, width, len(self.others))
+        chunks = self.others.reshape(-1, CHUNK)
+        sample = np.diff(chunks[:: len(chunks) // 1000 | 1].astype(np.int64), axis=1)
+        self.dense = 2 * np.count_nonzero(np.all(sample == 1, axis=1)) > len(sample)
+        self.rows = Table(
+            len(starts), rows.n, starts, rows.firsts, rows.delays, rows.shortest, chunked
+        )
+
+    def _spares(self, first: int, dtype: Any) -> np.ndarray:
+        """At every position, one of the spare elements of the thread that it belongs to."""
+        filled = np.empty((self.tile_starts[-1] // _SPARE, _SPARE), dtype)
+        edges = self.tile_starts[self._tiles] // _SPARE
+        for share, part in enumerate(np.split(filled, edges[1:-1])):
+            part[:] = first + _SPARE * share + np.arange(_SPARE, dtype=np.int32)
+        return filled.ravel()
+
+    def spread(self, values: np.ndarray, first_spare: int) -> np.ndarray:
+        filled = self._spares(_rounded_up(first_spare, 64), np.int32)
+        scatter(filled, self.places, values)
+        return filled
 
 
-def _stable_order(keys: np.ndarray) -> Any:
-    return slice(None) if np.all(keys[:-1] <= keys[1:]) else np.argsort(keys, kind="stable")
+class ByReceiver:
+    """For batches: each receiver's synapses from `starts` on, with their senders in `others`."""
+
+    def __init__(self, wiring: Wiring, way: Pathway) -> None:
+        (senders, n_senders), (receivers, n_receivers) = wiring.senders_and_receivers(way)
+        order = np.argsort(receivers.astype(np.int64) * n_senders + senders, kind="stable")
+        self.starts = np.searchsorted(receivers[order], np.arange(n_receivers + 1)).astype(np.int32)
+        self.others = senders[order].astype(wiring.program.index_dtype)
+        self.places = np.empty(wiring.n, np.int32)
+        self.places[order] = np.arange(wiring.n)
 
 
-def _spread(values: np.ndarray, positions: np.ndarray, spares: np.ndarray, size: int) -> np.ndarray:
-    """`values` at their positions, and `spares` in turn everywhere else."""
-    spread = np.tile(spares, size // len(spares) + 1)
-    spread[positions] = values
-    return spread
+def _blocks(n: int) -> list[slice]:
+    """NumPy would make a wider copy of all indices."""
+    return [slice(start, start + 2**15) for start in range(0, n, 2**15)]
+
+
+def scatter(target: np.ndarray, places: np.ndarray, values: np.ndarray) -> None:
+    for block in _blocks(len(places)):
+        target[places[block].astype(np.intp)] = values[block]
+
+
+def gather(source: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
+    for block in _blocks(len(places)):
+        out[block] = source.take(places[block], axis=0)

@@ -4,7 +4,7 @@ import brian2 as b2
 import numpy as np
 import pytest
 
-from brainsnn.engine import Simulator, SpikeRecord, compiled
+from brainsnn.engine import Simulator, SpikeRecord, trials
 from brainsnn.testing import assert_matches_brian2
 
 LIF = {
@@ -85,7 +85,7 @@ def check(simulator, spikes, silent_is_fine=False):
         assert_close(record.monitors, expected.monitors)
     if not simulator.carried:
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(compiled, "batch_sizes", lambda n_trials, *_: [n_trials])
+            patch.setattr(trials, "batch_sizes", lambda n_trials, *_: [n_trials])
             many = np.tile(spikes, (5, 1, 1))
             assert simulator.run(many) == SpikeRecord.concatenate([record] * 5)
     return record

@@ -1,97 +1,135 @@
-// Spikes on their way to synapses. `Index` is the type of a neuron's number.
+// Spikes on their way to synapses.
 
-// Writes the positions of the set bits to `out`, and returns their number.
-inline int64_t list_bits(const uint8_t* flags, int64_t n, Index* out) {
-    Index* const first = out;
-    for (int64_t base = 0; base < n; base += 64) {
-        uint64_t word;
-        std::memcpy(&word, flags + base / 8, 8);
-        if (n - base < 64) word &= (uint64_t(1) << (n - base)) - 1;
-#if defined(__AVX512VBMI2__)
-        const __m512i positions = _mm512_set_epi64(
-            0x3f3e3d3c3b3a3938, 0x3736353433323130, 0x2f2e2d2c2b2a2928, 0x2726252423222120,
-            0x1f1e1d1c1b1a1918, 0x1716151413121110, 0x0f0e0d0c0b0a0908, 0x0706050403020100);
-        __m512i packed = _mm512_mask_compress_epi8(positions, word, positions);
-        const int count = __builtin_popcountll(word);
-        int done = 0;
-        do {
-            if constexpr (sizeof(Index) == 2) {
-                const __m512i wide = _mm512_cvtepu8_epi16(_mm512_castsi512_si256(packed));
-                _mm512_storeu_si512(out + done, _mm512_add_epi16(wide, _mm512_set1_epi16(base)));
-            } else {
-                const __m512i wide = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(packed));
-                _mm512_storeu_si512(out + done, _mm512_add_epi32(wide, _mm512_set1_epi32(base)));
-            }
-            packed = _mm512_alignr_epi64(packed, packed, 8 / sizeof(Index));
-            done += 64 / sizeof(Index);
-        } while (__builtin_expect(done < count, 0));
-        out += count;
-#else
-        // Four at a time whether they exist or not, which spares most mispredicted branches.
-        Index* const end = out + __builtin_popcountll(word);
-        do {
-            UNROLL for (int k = 0; k < 4; k++, word &= word - 1)
-                *out++ = base + __builtin_ctzll(word | uint64_t(1) << 63);
-        } while (word);
-        out = end;
-#endif
-    }
-    return out - first;
-}
-
-// The neurons that had an event, in order.
-struct Spikes {
-    Buffer<Index> list;
-    int64_t count = 0;
-    explicit Spikes(int64_t n) : list(n) {}
+struct Rows {
+    int64_t n_tiles, n_rows;
+    // Where each tile's rows start, and then where its last one ends.
+    const int32_t* starts;
+    // Each sender's first row and each row's delay in steps; without them, one row and `delay`.
+    const int32_t *first_rows, *delays;
+    int64_t delay;
+    // Whether rows are padded to whole chunks.
+    int64_t chunked;
 };
 
-// How many chunks of synapses are fetched before they are needed.
-constexpr int64_t AHEAD = 16;
-
-// Writes first, first + step, ... for `count` chunks, and perhaps some more.
-INLINE void list_chunks(int32_t* out, int32_t first, int32_t step, int64_t count) {
-    typedef int32_t Eight __attribute__((vector_size(32), aligned(4)));
-    Eight values = first + step * Eight{0, 1, 2, 3, 4, 5, 6, 7};
-    int64_t done = 0;
-    do {
-        *(Eight*)(out + done) = values;
-        values += 8 * step;
-    } while ((done += 8) < count);
-}
-
-// A chunk's indices from a few wide loads, since loads are what limits delivery.
-template <class T> struct Indices {
-    static constexpr int BITS = 8 * sizeof(T), PER_WORD = 64 / BITS;
-    uint64_t words[CHUNK / PER_WORD];
-    INLINE explicit Indices(const T* from) {
-        UNROLL for (int k = 0; k < CHUNK / PER_WORD; k++) std::memcpy(words + k, from + PER_WORD * k, 8);
-    }
-    INLINE int64_t operator[](int k) const {
-        return words[k / PER_WORD] >> k % PER_WORD * BITS & ((uint64_t(1) << BITS) - 1);
-    }
-};
-
-// Rows of synapses that spikes will reach in this step and later ones.
-struct Row {
-    int32_t begin, end, sender;
-};
 struct Queue {
-    std::vector<std::vector<Row>> slots;
-    int64_t now = 0;
-    explicit Queue(int64_t size) : slots(size) {}
-    INLINE void push(int64_t delay, Row row) {
-        const int64_t slot = now + delay, size = slots.size();
-        slots[slot < size ? slot : slot - size].push_back(row);
-    }
-    void advance() {
-        slots[now].clear();
-        if (++now == (int64_t)slots.size()) now = 0;
-    }
-    // `transit` has a delay, a position and a sender for each spike that is under way.
-    void restart(const int32_t* transit, int64_t n) {
-        for (auto& slot : slots) slot.clear();
-        for (int64_t k = 0; k < n; k++, transit += 3)
-            push(transit[0], {transit[1], transit[1] + 1, transit[2]});
-    }
+    // A tile belongs to one thread at a time.
+    struct alignas(128) Tile {
+        std::vector<std::vector<Segment>> slots;
+        std::vector<Segment> due;
+        std::vector<int32_t> chunks, senders;
+        int64_t now = 0, n_events = 0;
+        int32_t clock = 0;
+        bool out_of_memory = false;
+
+        INLINE std::vector<Segment>& after(int64_t delay) {
+            const int64_t slot = now + delay, size = slots.size();
+            return slots[slot < size ? slot : slot - size];
+        }
+        // One list of chunks has no ends of rows to mispredict, and tells what to fetch ahead.
+        INLINE void list_chunks(int32_t begin, int32_t end, int32_t sender, int64_t& n_chunks) {
+            typedef int32_t Eight __attribute__((vector_size(32), aligned(4)));
+            const int64_t count = uint32_t(end - begin) / CHUNK;
+            if (n_chunks + count + AHEAD + 8 > int64_t(chunks.size())) {
+                chunks.resize(2 * (n_chunks + count + AHEAD + 8));
+                senders.resize(chunks.size());
+            }
+            int32_t *const to_chunks = chunks.data() + n_chunks, *const to_senders = senders.data() + n_chunks;
+            Eight values = begin + int32_t(CHUNK) * Eight{0, 1, 2, 3, 4, 5, 6, 7};
+            int64_t done = 0;
+            do {
+                *(Eight*)(to_chunks + done) = values;
+                *(Eight*)(to_senders + done) = sender + Eight{};
+                values += int32_t(8 * CHUNK);
+            } while ((done += 8) < count);
+            n_chunks += count;
+        }
+    };
+    const Rows rows;
+    std::vector<Tile> tiles;
 };
+
+Arrivals Support::arrivals(Queue* queue, int64_t number, const Spikes& spikes) const {
+    const Rows& rows = queue->rows;
+    Queue::Tile& tile = queue->tiles[number];
+    const int32_t *starts = rows.starts + number * (rows.n_rows + 1), *const last = spikes.neurons + spikes.count;
+    int64_t n_chunks = 0, n_segments = 0;
+    try {
+        if (rows.chunked && tile.slots.size() == 1 && tile.slots[0].empty()) {
+            for (const int32_t* sender = spikes.neurons; sender < last; sender++)
+                tile.list_chunks(starts[*sender], starts[*sender + 1], *sender, n_chunks);
+        } else {
+            for (const int32_t* sender = spikes.neurons; sender < last; sender++) {
+                const int32_t first = rows.delays ? rows.first_rows[*sender] : *sender;
+                const int32_t end = rows.delays ? rows.first_rows[*sender + 1] : *sender + 1;
+                for (int32_t row = first; row < end; row++)
+                    if (starts[row] < starts[row + 1])
+                        tile.after(rows.delays ? rows.delays[row] : rows.delay)
+                            .push_back({starts[row], starts[row + 1], *sender, tile.clock});
+            }
+            tile.due.clear();
+            tile.due.swap(tile.slots[tile.now]);
+            if (++tile.now == int64_t(tile.slots.size())) tile.now = 0;
+            tile.clock++;
+            // Single synapses that Brian2 left in transit come first.
+            for (const Segment& segment : tile.due)
+                if (rows.chunked && segment.end - segment.begin >= CHUNK)
+                    tile.list_chunks(segment.begin, segment.end, segment.sender, n_chunks);
+                else
+                    n_segments++, tile.n_events += segment.end - segment.begin;
+        }
+    } catch (const std::bad_alloc&) {
+        tile.out_of_memory = true;
+    }
+    tile.n_events += CHUNK * n_chunks;
+    return {n_segments, n_chunks, tile.due.data(), tile.chunks.data(), tile.senders.data()};
+}
+
+EXPORT Queue* new_queue(const Rows* rows) try {
+    return new Queue{*rows, std::vector<Queue::Tile>(rows->n_tiles)};
+} catch (const std::bad_alloc&) {
+    return nullptr;
+}
+
+EXPORT void delete_queue(Queue* queue) { delete queue; }
+
+struct InTransit {
+    int32_t delay, tile;
+    Segment segment;
+};
+
+// Empties the queue, makes room for delays below `n_delays`, and puts in `transit`.
+EXPORT void fill_queue(Queue* queue, int64_t n_delays, const InTransit* transit, int64_t n) try {
+    for (Queue::Tile& tile : queue->tiles) {
+        tile.slots.resize(n_delays);
+        for (std::vector<Segment>& slot : tile.slots) slot.clear();
+        tile.now = tile.clock = tile.n_events = 0;
+    }
+    for (const InTransit* each = transit; each < transit + n; each++)
+        queue->tiles[each->tile].slots[each->delay].push_back(each->segment);
+} catch (const std::bad_alloc&) {
+    queue->tiles[0].out_of_memory = true;
+}
+
+// Counts the segments in transit, and writes them out if there is a place.
+EXPORT int64_t read_queue(Queue* queue, InTransit* out) {
+    int64_t count = 0;
+    for (int32_t number = 0; number < int32_t(queue->tiles.size()); number++) {
+        Queue::Tile& tile = queue->tiles[number];
+        for (int32_t delay = 0; delay < int32_t(tile.slots.size()); delay++)
+            for (const Segment& segment : tile.after(delay)) {
+                if (out) out[count] = {delay, number, segment};
+                count++;
+            }
+    }
+    return count;
+}
+
+// The synaptic events since the queue was filled, or -1 if memory has run out.
+EXPORT int64_t count_events(const Queue* queue) {
+    int64_t count = 0;
+    for (const Queue::Tile& tile : queue->tiles) {
+        if (tile.out_of_memory) return -1;
+        count += tile.n_events;
+    }
+    return count;
+}

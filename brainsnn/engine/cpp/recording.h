@@ -1,68 +1,94 @@
-// Spikes on their way out, one by one or counted in bins.
+// What monitors record, until Python takes it.
 
-// Where the spikes of the neurons from `start` to `stop` go; Python lays this out as int64s.
-struct Target {
-    int64_t number, start, stop, n_samples, most_spikes;
-    int32_t* per_step;     // (n_trials, n_samples), unless there are bins
-    int64_t keep_neurons;
-    int64_t n_bins;
+// The spikes of the neurons from `start` to `stop`, one by one or counted between `edges`.
+struct Wanted {
+    int64_t start, stop, keep_neurons, n_lanes, n_bins;
     const int64_t* edges;
-    int32_t* counts;       // (n_trials, n_bins, stop - start)
 };
 
-class Recorder {
-    const Target to;
-    std::vector<Index> kept;
-    int64_t trial = 0, sample = 0, bin = 0, n_kept = 0;
+// The steps that have spikes, how many each has, and their neurons.
+struct Raster {
+    std::vector<int64_t> steps;
+    std::vector<int32_t> counts, neurons;
+};
 
-public:
-    explicit Recorder(const int64_t* target) : to(*(const Target*)target) {}
-    void begin(int64_t number) { trial = number, sample = 0, bin = -1, n_kept = 0; }
+struct Recorder {
+    const Wanted wanted;
+    std::vector<Raster> rasters;
+    std::vector<double> values;
+    // For batches: bit p of every neuron's count in this bin, for each p, and each trial's flags.
+    std::vector<uint32_t> planes, carries;
+    std::vector<uint64_t> by_trial;
+    std::vector<int32_t> listed;
+    // (n_trials, n_bins, stop - start)
+    int32_t* counts = nullptr;
+    int64_t n_trials = 0, step = 0, bin = 0;
+    bool out_of_memory = false;
 
-    void add(const Index* first, int64_t count) {
-        const Index* last = first + count;
-        if (count && (first[0] < to.start || last[-1] >= to.stop)) {
-            first = std::lower_bound(first, last, to.start);
-            last = std::lower_bound(first, last, to.stop);
-            count = last - first;
+    int64_t size() const { return wanted.stop - wanted.start; }
+    bool in_bin() const { return bin < wanted.n_bins && step >= wanted.edges[0]; }
+    bool ends_bin() const { return step + 1 == wanted.edges[bin + 1]; }
+    int n_planes() const { return 64 - __builtin_clzll(step + 1 - wanted.edges[bin]); }
+
+    // Keeps the first `count` of `listed`.
+    void keep(Raster& raster, int64_t count) {
+        if (!count) return;
+        raster.steps.push_back(step);
+        raster.counts.push_back(count);
+        if (wanted.keep_neurons) raster.neurons.insert(raster.neurons.end(), listed.data(), listed.data() + count);
+    }
+    void count_lanes(const uint32_t* flags);
+    void keep_lanes(const uint32_t* flags);
+};
+
+void Support::record(Recorder* to, const Spikes& spikes) const try {
+    int32_t* const listed = to->listed.data();
+    const uint32_t start = to->wanted.start, size = to->size();
+    int64_t count = 0;
+    for (int64_t k = 0, n = spikes.count; k < n && count < size; k++)
+        count += uint32_t(listed[count] = spikes.neurons[k] - start) < size;
+    if (!to->wanted.n_bins) {
+        to->keep(to->rasters[0], count);
+    } else if (to->in_bin()) {
+        int32_t* const counts = to->counts + to->bin * size;
+        for (int64_t k = 0; k < count; k++) counts[listed[k]]++;
+        to->bin += to->ends_bin();
+    }
+    to->step++;
+} catch (const std::bad_alloc&) {
+    to->out_of_memory = true;
+}
+
+void Recorder::count_lanes(const uint32_t* flags) {
+    const int64_t n = size();
+    std::copy_n(flags, n, carries.data());
+    for (int p = 0; p < n_planes(); p++) {
+        uint32_t *__restrict plane = planes.data() + p * n, *__restrict carry = carries.data();
+        for (int64_t i = 0; i < n; i++) {
+            const uint32_t before = plane[i];
+            plane[i] = before ^ carry[i];
+            carry[i] &= before;
         }
-        if (to.n_bins) {
-            if (bin < to.n_bins && sample == to.edges[bin + 1]) bin++;
-            if (bin >= 0 && bin < to.n_bins) {
-                int32_t* counts = to.counts + (trial * to.n_bins + bin) * (to.stop - to.start);
-                for (const int64_t start = to.start; first < last; first++) counts[*first - start]++;
+    }
+    if (!ends_bin()) return;
+    for (int64_t base = 0; base < n; base += 256)
+        for (int k = 0; k < n_trials; k++) {
+            int32_t* __restrict out = counts + (k * wanted.n_bins + bin) * n + base;
+            const int64_t size = std::min<int64_t>(256, n - base);
+            for (int p = 0; p < n_planes(); p++) {
+                const uint32_t* plane = planes.data() + p * n + base;
+                for (int64_t i = 0; i < size; i++) out[i] |= (plane[i] >> k & 1) << p;
             }
-        } else {
-            to.per_step[trial * to.n_samples + sample] = count;
-            if (to.keep_neurons && count) keep(first, count);
         }
-        sample++;
-    }
+    std::fill_n(planes.data(), n_planes() * n, 0);
+    bin++;
+}
 
-    void keep(const Index* first, int64_t count) {
-        if (n_kept + count > (int64_t)kept.size()) {
-            if (n_kept > to.most_spikes) throw std::bad_alloc();
-            kept.resize(2 * (n_kept + count));
-        }
-        Index* out = kept.data() + n_kept;
-        std::memcpy(out, first, count * sizeof(Index));
-        if (const Index start = to.start) for (int64_t k = 0; k < count; k++) out[k] -= start;
-        n_kept += count;
-    }
-
-    void end(Claim claim) {
-        if (!n_kept) return;
-        void* room = claim(to.number, trial, n_kept);
-        if (!room) throw std::bad_alloc();
-        std::memcpy(room, kept.data(), n_kept * sizeof(Index));
-    }
-};
-
-// Swaps the rows and columns of a 64 x 64 matrix of bits.
-inline void transpose(uint64_t* rows) {
-    uint64_t mask = 0xffffffff;
-    UNROLL for (int width = 32; width; width /= 2, mask ^= mask << width)
-        for (int base = 0; base < 64; base += 2 * width)
+// Swaps the rows and columns of two 32 x 32 matrices of bits, which lie side by side.
+static INLINE void transpose(uint64_t* rows) {
+    uint64_t mask = 0x0000ffff0000ffff;
+    UNROLL for (int width = 16; width; width /= 2, mask ^= mask << width)
+        for (int base = 0; base < 32; base += 2 * width)
             for (int k = base; k < base + width; k++) {
                 const uint64_t swapped = (rows[k] >> width ^ rows[k + width]) & mask;
                 rows[k] ^= swapped << width;
@@ -70,84 +96,84 @@ inline void transpose(uint64_t* rows) {
             }
 }
 
-// Records up to 64 trials at once, from one word of flags per neuron.
-class BatchRecorder {
-    const Target to;
-    const int64_t n, words;
-    // With bins: bit p of every count, for each p. Without: each trial's flags in every step.
-    Buffer<uint64_t> store, carries;
-    Spikes spikes;
-    int64_t trial = 0, n_trials = 0, sample = 0, bin = 0;
+void Recorder::keep_lanes(const uint32_t* flags) {
+    const int64_t n = size(), n_words = (n + 63) / 64;
+    uint32_t any = 0;
+    for (int64_t i = 0; i < n; i++) any |= flags[i];
+    if (!any) return;
+    for (int64_t word = 0; word < n_words; word++) {
+        uint32_t block[64] = {};
+        std::copy_n(flags + 64 * word, std::min<int64_t>(64, n - 64 * word), block);
+        uint64_t rows[32];
+        for (int k = 0; k < 32; k++) rows[k] = block[k] | uint64_t(block[k + 32]) << 32;
+        transpose(rows);
+        for (int k = 0; k < 32; k++) by_trial[k * n_words + word] = rows[k];
+    }
+    for (; any && __builtin_ctz(any) < n_trials; any &= any - 1) {
+        const int k = __builtin_ctz(any);
+        keep(rasters[k], list_bits((const uint8_t*)(by_trial.data() + k * n_words), 0, n, listed.data()));
+    }
+}
 
-    static int n_planes(int64_t largest) { return 64 - __builtin_clzll(largest); }
+void Support::record_lanes(Recorder* to, const uint8_t* all_flags) const try {
+    const uint32_t* flags = (const uint32_t*)all_flags + to->wanted.start;
+    if (!to->wanted.n_bins) to->keep_lanes(flags);
+    else if (to->in_bin()) to->count_lanes(flags);
+    to->step++;
+} catch (const std::bad_alloc&) {
+    to->out_of_memory = true;
+}
 
-    void count(const uint64_t* flags) {
-        std::memcpy(carries.data, flags, 8 * n);
-        for (int p = 0; p < n_planes(sample + 1 - to.edges[bin]); p++) {
-            uint64_t *__restrict plane = store.data + p * n, *__restrict carry = carries.data;
-            for (int64_t i = 0, size = n; i < size; i++) {
-                const uint64_t before = plane[i];
-                plane[i] = before ^ carry[i];
-                carry[i] &= before;
-            }
-        }
-    }
-    void close_bin() {
-        const int planes = n_planes(to.edges[bin + 1] - to.edges[bin]);
-        for (int64_t base = 0; base < n; base += 256)
-            for (int64_t k = 0; k < n_trials; k++) {
-                int32_t* __restrict counts = to.counts + ((trial + k) * to.n_bins + bin) * n + base;
-                const int64_t size = std::min<int64_t>(256, n - base);
-                for (int p = 0; p < planes; p++) {
-                    const uint64_t* plane = store.data + p * n + base;
-                    for (int64_t i = 0; i < size; i++) counts[i] |= int32_t(plane[i] >> k & 1) << p;
-                }
-            }
-        std::memset(store.data, 0, 8 * planes * n);
-    }
-    void remember(const uint64_t* flags) {
-        for (int64_t word = 0; word < words; word++) {
-            uint64_t rows[64] = {};
-            std::memcpy(rows, flags + 64 * word, 8 * std::min<int64_t>(64, n - 64 * word));
-            transpose(rows);
-            for (int64_t k = 0; k < n_trials; k++)
-                store.data[(k * to.n_samples + sample) * words + word] = rows[k];
-        }
-    }
-    static Target from_zero(Target target) {
-        target.stop -= target.start;
-        target.start = 0;
-        return target;
-    }
-    const Target shifted = from_zero(to);
+double* Support::allocate(Recorder* to, int64_t n_values) const try {
+    // A recorder of no spikes is a state monitor's, which comes here once a step.
+    to->step += !to->size();
+    to->values.resize(to->values.size() + n_values);
+    return to->values.data() + to->values.size() - n_values;
+} catch (const std::bad_alloc&) {
+    to->out_of_memory = true;
+    return nullptr;
+}
 
-public:
-    BatchRecorder(const int64_t* target, int64_t n_lanes)
-        : to(*(const Target*)target), n(to.stop - to.start), words(n_words(n)),
-          store(to.n_bins ? 32 * n : n_lanes * to.n_samples * words),
-          carries(n), spikes(n) {}
-    void begin(int64_t first, int64_t count) { trial = first, n_trials = count, sample = 0, bin = 0; }
+EXPORT Recorder* new_recorder(const Wanted* wanted) try {
+    std::unique_ptr<Recorder> made(new Recorder{*wanted, std::vector<Raster>(wanted->n_lanes)});
+    const int64_t n = made->size(), n_batched = wanted->n_lanes > 1 ? n : 0;
+    made->listed.resize(n + 4);
+    made->planes.resize(32 * n_batched);
+    made->carries.resize(n_batched);
+    made->by_trial.resize(LANES * ((n_batched + 63) / 64));
+    return made.release();
+} catch (const std::bad_alloc&) {
+    return nullptr;
+}
 
-    void add(const uint8_t* all_flags) {
-        const uint64_t* flags = (const uint64_t*)all_flags + to.start;
-        if (!to.n_bins) {
-            remember(flags);
-        } else if (bin < to.n_bins && sample >= to.edges[0]) {
-            count(flags);
-            if (sample + 1 == to.edges[bin + 1]) close_bin(), bin++;
-        }
-        sample++;
-    }
+EXPORT void delete_recorder(Recorder* recorder) { delete recorder; }
 
-    void end(Claim claim) {
-        if (to.n_bins) return;
-        Recorder one_trial((const int64_t*)&shifted);
-        const uint64_t* flags = store.data;
-        for (int64_t k = 0; k < n_trials; k++) {
-            one_trial.begin(trial + k);
-            for (int64_t step = 0; step < to.n_samples; step++, flags += words)
-                one_trial.add(spikes.list.data, list_bits((const uint8_t*)flags, n, spikes.list.data));
-            one_trial.end(claim);
-        }
+EXPORT void start_recording(Recorder* recorder, int64_t n_trials, int32_t* counts) {
+    recorder->n_trials = n_trials, recorder->counts = counts;
+    recorder->step = recorder->bin = 0;
+}
+
+// Writes the number of steps taken and of values, then each lane's number of steps with spikes and of
+// neurons. False if memory ran out.
+EXPORT int64_t measure_recording(const Recorder* recorder, int64_t* sizes) {
+    *sizes++ = recorder->step, *sizes++ = recorder->values.size();
+    for (const Raster& raster : recorder->rasters) *sizes++ = raster.steps.size(), *sizes++ = raster.neurons.size();
+    return !recorder->out_of_memory;
+}
+
+template <class From, class To> static To* move_out(std::vector<From>& from, To* to) {
+    To* const end = std::copy(from.begin(), from.end(), to);
+    from.clear();
+    return end;
+}
+
+EXPORT void take_recording(Recorder* recorder, double* values, int64_t* steps, int32_t* counts, void* neurons,
+                           int64_t index_bytes) {
+    move_out(recorder->values, values);
+    for (Raster& raster : recorder->rasters) {
+        steps = move_out(raster.steps, steps);
+        counts = move_out(raster.counts, counts);
+        if (index_bytes == 2) neurons = move_out(raster.neurons, (uint16_t*)neurons);
+        else neurons = move_out(raster.neurons, (int32_t*)neurons);
     }
-};
+}

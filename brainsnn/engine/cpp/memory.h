@@ -1,0 +1,40 @@
+// Reading and writing one element, eight neighbours, or the eight that a chunk of synapses reaches.
+
+INLINE bool get(const uint8_t* bits, int64_t i) { return bits[i >> 3] >> (i & 7) & 1; }
+INLINE void put(uint8_t* bits, int64_t i, bool x) {
+    bits[i >> 3] = (bits[i >> 3] & ~(1 << (i & 7))) | x << (i & 7);
+}
+INLINE double get(const double* values, int64_t i) { return values[i]; }
+INLINE void put(double* values, int64_t i, double x) { values[i] = x; }
+
+struct Neighbours {
+    int64_t first;
+};
+INLINE Vec get(const double* values, Neighbours at) { return Vec::load(values + at.first); }
+INLINE void put(double* values, Neighbours at, Vec x) { x.store(values + at.first); }
+
+// A chunk's indices from a few wide loads, since loads are what limits delivery.
+template <class T> struct Indices {
+    static constexpr int BITS = 8 * sizeof(T), PER_WORD = 64 / BITS;
+    uint64_t words[CHUNK / PER_WORD];
+    INLINE explicit Indices(const T* from) {
+        UNROLL for (int k = 0; k < CHUNK / PER_WORD; k++) __builtin_memcpy(words + k, from + PER_WORD * k, 8);
+    }
+    INLINE int64_t operator[](int k) const {
+        return words[k / PER_WORD] >> k % PER_WORD * BITS & ((uint64_t(1) << BITS) - 1);
+    }
+    INLINE bool are_neighbours() const {
+        constexpr uint64_t ONES = BITS == 16 ? 0x0001000100010001 : 0x100000001;
+        constexpr uint64_t RISING = BITS == 16 ? 0x0003000200010000 : 0x100000000;
+        uint64_t differences = 0;
+        UNROLL for (int k = 0; k < CHUNK / PER_WORD; k++)
+            differences |= words[k] ^ (((*this)[0] + k * PER_WORD) * ONES + RISING);
+        return !differences;
+    }
+};
+template <class T> INLINE Vec get(const double* values, const Indices<T>& at) {
+    return each_lane([&](int lane) __attribute__((always_inline)) { return values[at[lane]]; });
+}
+template <class T> INLINE void put(double* values, const Indices<T>& at, Vec x) {
+    UNROLL for (int lane = 0; lane < 8; lane++) values[at[lane]] = x[lane];
+}

@@ -63,7 +63,8 @@ def for_batches(plan: Plan, varying: frozenset[Any]) -> tuple[Plan, dict[Any, Ar
     if len(ops) < len(plan.ops):
         return None
     arrays = {x: x if isinstance(x, Array) else Array(None) for x in varying}
-    plan = arrange(_vary_constants(replace(plan, ops=ops), arrays))
+    plan = _vary_constants(replace(plan, ops=ops), arrays)
+    plan = replace(arrange(plan), setup=plan.setup)
     in_lanes = {x for x in plan.written() if isinstance(x, Array)} | set(arrays.values())
     for op in plan.setup:
         if op.reads() & in_lanes:

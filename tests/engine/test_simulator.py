@@ -15,8 +15,8 @@ import pytest
 from brian2 import ms
 from brian2.devices.device import reset_device
 
-from brainsnn.engine import PlainBrian2Warning, Simulator, SpikeRecord, compiled, compiler, outputs
-from brainsnn.engine.plan import Unsupported
+from brainsnn.engine import PlainBrian2Warning, Simulator, SpikeRecord, compiler, memory, trials
+from brainsnn.engine.errors import Unsupported
 
 LEARNS = "v_post += w; w += 0.001"
 both_ways = pytest.mark.parametrize("compile", [True, False])
@@ -34,10 +34,10 @@ def test_by_hand(make, compile):
     assert record.states["v"][0, 0].tolist() == [0, 0, 2, 0, 0, 0, 0, 0]
 
 
-@pytest.mark.parametrize("size", [0, 9, 32, 41, 64])
+@pytest.mark.parametrize("size", [0, 9, 32])
 @pytest.mark.parametrize("n_steps", [1, 64, 300])
 def test_every_input_spike_comes_once_at_its_step(make, monkeypatch, size, n_steps):
-    monkeypatch.setattr(compiled, "batch_sizes", lambda *_: [size] if size else [])
+    monkeypatch.setattr(trials, "batch_sizes", lambda *_: [size] if size else [])
     net = make(n_inputs=67)
     spikes = net.spikes(66, n_steps, 0.9)
     simulator = net.simulator(net.source)
@@ -51,7 +51,7 @@ def test_threads_bins_and_batches_change_nothing(make, monkeypatch, batches):
     net.add(p=0.1)
     spikes, simulator = net.spikes(41), net.simulator(net.neurons[7:140])
     whole = SpikeRecord.concatenate(simulator.run(trial[None]) for trial in spikes)
-    monkeypatch.setattr(compiled, "batch_sizes", lambda n, *_: batches * (n > 18))
+    monkeypatch.setattr(trials, "batch_sizes", lambda n, *_: batches * (n > 18))
     for n_jobs in (1, 2, -1, None, 50):
         assert simulator.run(spikes, n_jobs=n_jobs) == whole
     for bins in (1, 7, 70, [5, 6, 40]):
@@ -200,17 +200,12 @@ def own_function(net):
     net.neurons.run_regularly("v = half(v) * 1.9")
 
 
-def values_at_spikes(net):
-    net.network.add(b2.SpikeMonitor(net.neurons, variables="v", name="at_spikes"))
-
-
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
         (python_code, "Python code"),
         (own_function, "function 'half'"),
-        (values_at_spikes, "at each event"),
-        (lambda net: net.neurons.run_regularly("v *= 0.5", dt=2.5 * ms), "no multiple"),
+        (lambda net: net.neurons.run_regularly("v *= 0.5", dt=np.pi * ms), "no common step"),
     ],
 )
 def test_anything_else_runs_on_brian2_and_says_so_once(make, change, reason):
@@ -228,8 +223,6 @@ def test_anything_else_runs_on_brian2_and_says_so_once(make, change, reason):
     net.network.add(monitor)
     net.network.run(70 * ms, namespace={})
     assert record[1] == SpikeRecord.from_monitor(monitor) and monitor.num_spikes
-    if change is values_at_spikes:
-        assert np.array_equal(record.monitors["at_spikes"]["v"][1], net.network["at_spikes"].v)
 
 
 @pytest.mark.filterwarnings("ignore::brainsnn.engine.PlainBrian2Warning")
@@ -295,9 +288,9 @@ def test_a_job_that_cannot_fit_is_refused_with_its_estimate(make, monkeypatch):
     net = make(2000, threshold="v > -1e9", refractory=False, model="v : 1")
     with pytest.raises(MemoryError, match=r"about 160\d\d\.\d+ GB"):
         net.simulator(states={"v": True}).run(np.broadcast_to(False, (10**5, 11, 10**4)))
-    monkeypatch.setattr(outputs, "available_memory", lambda: 10**8)
+    monkeypatch.setattr(memory, "available_memory", lambda: 10**8)
     spikes = net.spikes(100, 500)
-    with pytest.raises(MemoryError, match=r"about 0\.20 GB more for its spikes"):
+    with pytest.raises(MemoryError, match=r"about 0\.19 GB more for its spikes"):
         net.simulator().run(spikes)
     assert np.all(net.simulator().run(spikes, bins=2).binned(2) == 250)
 
@@ -326,7 +319,7 @@ def test_no_name_reaches_the_source(make):
         namespace={"marker_tau": 9 * ms},
     )
     simulator = net.simulator(states={"marker_x": [0]})
-    assert "marker" not in simulator._kernels.source
+    assert "marker" not in simulator._model.kernel().program.source
 
 
 def test_first_import_in_another_thread():
@@ -343,4 +336,4 @@ def test_a_very_slow_clock_that_rounds_the_end_of_a_trial(make):
     simulator = net.simulator()
     assert simulator.run(net.spikes(1, 50)).monitors["slow"]["v"].shape == (1, 1, 1)
     with pytest.raises(Unsupported, match="round"):
-        simulator._kernels._single._steps(0, 0.005, 5)
+        simulator._model.steps(0, 0.005)

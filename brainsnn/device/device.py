@@ -36,7 +36,7 @@ class EngineDevice(RuntimeDevice):
 
     def __init__(self) -> None:
         # Objects and random numbers are the runtime device's, so a script can switch at any point.
-        vars(self).update(vars(all_devices["runtime"]))
+        self.__dict__.update(vars(all_devices["runtime"]))
         self.compiled: bool | None = None
         self.reason: str | None = None
         self.runs: Counter[str | None] = Counter()

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import brian2 as b2
@@ -17,12 +15,10 @@ from ..engine.recorders import Recorder
 class MonitorFeed:
     """Feeds one monitor from the step `first` on."""
 
-    def __init__(self, op: Monitor, recorder: Recorder, first: int, namespace: Mapping) -> None:
+    def __init__(self, op: Monitor, recorder: Recorder, first: int) -> None:
         self._op, self._monitor, self._recorder = op, op.monitor, recorder
         self._first_tick, self._dt = -(-first // op.period), op.monitor.clock.dt_
         recorder.start()
-        if isinstance(op, MonitorStates):
-            op.monitor.codeobj = partial(_record_single_timestep, op.monitor, namespace)
 
     def flush(self) -> None:
         earlier = self._recorder.n_samples
@@ -61,8 +57,3 @@ class MonitorFeed:
         size[0] = total
         for name, values in columns.items():
             variables[name].get_value()[-n:] = values
-
-
-def _record_single_timestep(monitor: Any, namespace: Mapping) -> None:
-    """A state monitor's method of this name calls Brian2's code, which is made only now."""
-    monitor.create_default_code_object(namespace)()

@@ -81,6 +81,7 @@ class Runner:
         used = {name for _, name in self.model.symbols.externals.values()}
         self._namespace = {name: namespace[name] for name in used if name in namespace}
         self._n_threads = n_threads
+        compat.leave_code_objects(self.model.symbols.runners, self._namespace)
         self._load(first)
         if self.state.kernel.program.is_random:
             # From NumPy, as Brian2's are, so that `seed` and `restore` cover them.
@@ -105,9 +106,7 @@ class Runner:
             present = way.runner.queue
             if not (isinstance(present, compat.DeferredQueue) and present.source is queue):
                 queue.fill(under_way(state.wirings[way.synapses], way))
-        self._feeds = [
-            MonitorFeed(op, x, step, self._namespace) for op, x in state.recorders.items()
-        ]
+        self._feeds = [MonitorFeed(op, x, step) for op, x in state.recorders.items()]
 
     def _make_state(self, kernel: Kernel) -> None:
         earlier, self.state = self.state, State(kernel)

@@ -122,6 +122,7 @@ def analyse(
     symbols = Symbols(clocks, dt, volatile=any(map(runs_python, active)))
     runners = [obj for obj in active if isinstance(obj, CodeRunner)]
     codes = dict(zip(runners, _read_code(runners, prepare), strict=True))
+    symbols.runners = [compat.weak(runner) for runner, code in codes.items() if code]
     ops: list[Op] = []
     # The magic network's `before_run` switches off what depends on a missing object.
     for obj in (obj for obj in active if obj.active):

@@ -26,6 +26,8 @@ from .errors import Unsupported
 # The names that Brian2's statements use for indices, and for what they leave to a template.
 OWN_INDEX, SHARED_INDEX, SUBGROUP_INDEX = "_idx", "0", "_sub_idx"
 THRESHOLD, SUMMAND = "_cond", "_synaptic_var"
+# Brian2 warns of larger values after a run.
+LARGEST_VALID = 1e50
 
 
 def recorded_name(name: str) -> str:
@@ -152,7 +154,7 @@ class _CodeObject:
         """There is nothing to compile."""
 
     def before_run(self) -> None:
-        """A pathway makes its checks as it fills its queue, which would be slow and is not needed."""
+        """A pathway makes its checks as it prepares its queue, which is slow and not needed."""
         if self._pathway is not None:
             with _replaced(self._pathway, queue=SimpleNamespace(prepare=lambda *_: None)):
                 self._pathway.initialise_queue()
@@ -190,8 +192,26 @@ def read_code(runners: list[Any], prepare: Callable[[], None]) -> list[Code | No
         return [runner.codeobj and runner.codeobj.code for runner in runners]
 
 
+class _OnDemand:
+    """Stands in for a runner's code object, and has Brian2 make the real one if it is called."""
+
+    def __init__(self, runner: Any, namespace: Mapping[str, Any]) -> None:
+        self._runner, self._namespace = runner, namespace
+
+    def __call__(self) -> None:
+        self._runner.before_run(self._namespace)
+        self._runner.run()
+
+
+def leave_code_objects(runners: list[Any], namespace: Mapping[str, Any]) -> None:
+    """After a run a user may call an object, as `StateMonitor.record_single_timestep` does."""
+    for runner in runners:
+        stand_in = _OnDemand(runner, namespace)
+        vars(runner).update(codeobj=stand_in, _code_objects=[stand_in])
+
+
 def schedule_of(generator: Any) -> tuple[np.ndarray, np.ndarray, int]:
-    """A SpikeGeneratorGroup's steps, neurons and period. Its clock must be at the start of the run."""
+    """A SpikeGeneratorGroup's steps, neurons and period. Its clock must be at the run's start."""
     if generator._spikes_changed or generator._previous_dt != generator.clock.dt_:
         read_code([generator], lambda: generator.before_run({}))
     variables = generator.variables

@@ -56,6 +56,7 @@ class Program:
         self.draws = [x.value for x in nodes if x.op in ex.DRAWS]
         self.draws += [op.draw for op in plan.each(DrawSpikes)]
         self.is_random = any(not x.function or x.function[0].is_random for x in self.draws)
+        self.constants_pointer = self.argument(None, "constants")
         self._choose_deliveries()
         self.source = render("kernel.cpp.j2", p=self, loops=loops)
 

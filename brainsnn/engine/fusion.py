@@ -76,7 +76,8 @@ def _lift_guards(ops: list[Op]) -> list[Op]:
     result: list[Op] = []
     written = set().union(*(op.writes() for op in ops))
     for scattered, grouped in groupby(ops, is_scattered):
-        run, resets, undoing = list(grouped), [], []
+        run, undoing = list(grouped), []
+        resets: list[Op] = []
         while scattered and run and isinstance(run[-1], Update):
             resets.insert(0, run.pop())
         targets = [at.value for op in run if isinstance(op, Deliver | Gather) for at in op.stores]

@@ -111,8 +111,10 @@ def as_job(
         raise ValueError(f"Each of {n_trials} trials needs a value, but {found}.")
 
     def for_each_trial(values: np.ndarray) -> np.ndarray:
-        return np.broadcast_to(values, (n_trials, *values.shape[1:]))
+        return np.broadcast_to(values, (int(n_trials), *values.shape[1:]))
 
+    if not setup.n_samples(setup.clock, seconds):
+        raise ValueError(f"A trial of {seconds * b2.second} has no step of the recorded group.")
     return Job(
         seconds,
         trial_seeds(seed, int(n_trials)),

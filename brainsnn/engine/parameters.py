@@ -43,7 +43,7 @@ class Parameter:
         values = self.values[trials]
         rows = np.empty((len(values), present.shape[-1]), present.dtype)
         part = slice(None)
-        if isinstance(self.group, b2.Subgroup) and not self.variable.scalar:
+        if isinstance(self.group, b2.Subgroup) and self.variable and not self.variable.scalar:
             rows[:], part = present, slice(*span(self.group))
         rows[:, part] = values.reshape(len(values), -1)
         return rows
@@ -65,7 +65,7 @@ def _as_parameter(key: Any, given: Any, objects: list[Any], namespace: Any) -> P
         raise ValueError(f"parameters names {group.name!r}, which is not in the network.")
     variables = {} if group is None else _settable(group)
     variable, width = variables.get(name), None
-    if variable is not None:
+    if group is not None and variable is not None:
         dimensions, kind = variable.dim, np.dtype(variable.dtype).kind
         width = None if variable.scalar else len(group)
     else:

@@ -65,7 +65,7 @@ def neuron_dtype(n_neurons: int) -> np.dtype:
 
 
 class Raster(NamedTuple):
-    """One trial's spikes: the `steps` that have any, their `counts`, and their `neurons` in turn."""
+    """One trial's spikes: the `steps` that have any, their `counts`, and all their `neurons`."""
 
     steps: np.ndarray
     counts: np.ndarray
@@ -272,8 +272,8 @@ class SpikeRecord:
         return neurons, steps * self.dt * second
 
     def to_frame(self) -> Any:
-        """A pandas table with a row for each trial: the parameters that are one number, in SI units,
-        its `n_spikes`, and the mean `rate` of a neuron in hertz."""
+        """A pandas table with a row for each trial: the parameters that are one number, in SI
+        units, its `n_spikes`, and the mean `rate` of a neuron in hertz."""
         import pandas as pd
 
         table = {name: np.asarray(x) for name, x in self.parameters.items() if x.ndim == 1}

@@ -13,7 +13,17 @@ from . import brian2_compat as compat
 from .compiled import Kernel
 from .compiler import LANES
 from .errors import Unsupported
-from .plan import Array, CallPython, Deliver, EmitSpikes, Event, Monitor, MonitorStates, Space
+from .plan import (
+    Array,
+    CallPython,
+    Deliver,
+    EmitSpikes,
+    Event,
+    Monitor,
+    MonitorStates,
+    Space,
+    Update,
+)
 from .queues import Queue
 from .recorders import Recorder, span
 from .support import Table, address_of, call
@@ -233,7 +243,7 @@ class State:
             case "period":
                 return owner.period
             case "start" | "stop":
-                start, stop = span(owner.group if isinstance(owner, Monitor) else owner.subgroup)
+                start, stop = span(owner.subgroup if isinstance(owner, Update) else owner.group)
                 return start if role == "start" else stop
             case "chosen":
                 return chosen_elements(owner)
@@ -259,7 +269,7 @@ class State:
         return self._position.words[0]
 
     def go_to(self, step: int) -> None:
-        self._position.words[:] = step, 0
+        self._position.words[:] = [step, 0]
 
     def set_up(self) -> None:
         """Compute what stays the same for a whole run. Raises `TracesDiffer`."""

@@ -44,6 +44,8 @@ class Symbols:
         # The names that come from a namespace, with the group that uses each.
         self.externals: dict[tuple, tuple[Any, str]] = {}
         self.functions: dict[Any, UserFunction] = {}
+        # The objects that have statements.
+        self.runners: list[Any] = []
         self._spaces: dict[Any, Space] = {}
         self._scalars: dict[Any, Node] = {}
         self._draws = count()

@@ -1,9 +1,9 @@
 """Keep a synaptic variable once per neuron where all of a neuron's synapses agree on it.
 
 They go on agreeing if it is changed only by spikes of one side, with no delay and in a way that
-doesn't depend on the synapse. An exponential trace that spikes of both sides read then decays by one
-multiplication a step. That is the same number in exact arithmetic, and differs in the last digits in
-float64.
+doesn't depend on the synapse. An exponential trace that spikes of both sides read then decays by
+one multiplication a step. That is the same number in exact arithmetic, and differs in the last
+digits in float64.
 """
 
 from __future__ import annotations
@@ -84,7 +84,7 @@ def find_traces(plan: Plan, excluded: set[Array]) -> list[Trace]:
 
 def _as_trace(ops: list[Deliver], place: Node, elapsed: Node | None) -> Trace | None:
     present, rate = dict.fromkeys(ops, place), None
-    decays = [elapsed and _decay(op, place, elapsed) for op in ops]
+    decays = [_decay(op, place, elapsed) if elapsed else None for op in ops]
     equations = ops[0].space.group.event_driven
     if all(decays) and equations and place.value.variable.name in equations.diff_eq_names:
         present = {op: decay[0] for op, decay in zip(ops, decays, strict=True) if decay}

@@ -23,7 +23,9 @@ LEAST_COMPILED = 0.85
 # Standalone mode's own tests choose their own device, and GSL is a library apart.
 MARKERS = "not standalone_only"
 # Tests that do not apply, with the reason.
-NOT_APPLICABLE = {}
+NOT_APPLICABLE = {
+    "test_ufunc_at_vectorisation": "it counts the log messages of Brian2's NumPy code generator",
+}
 
 
 class Deselect:
@@ -42,6 +44,8 @@ def main():
     warnings.simplefilter("ignore", PlainBrian2Warning)
     b2.prefs.codegen.target = "numpy"
     b2.prefs.logging.file_log = False
+    b2.prefs.logging.console_log_level = "ERROR"
+    b2.BrianLogger.log_level_error()
     preferences = PreferencePlugin(b2.prefs)
     preferences.device = "brainsnn"
     options = make_argv([str(Path(b2.__file__).parent / "tests")], MARKERS)

@@ -1,27 +1,37 @@
-"""Regression tests on spikes, for use with pytest or any other runner.
+"""Compare the spikes of two runs.
 
 Each check raises `AssertionError` and names the first place at which the runs differ.
 """
 
 from __future__ import annotations
 
-import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .engine.record import BinnedRecord, SpikeRecord, as_edges
-from .files import atomic_write
+from ..engine.record import BinnedRecord, SpikeRecord, as_edges
 
 if TYPE_CHECKING:
-    from .engine import Simulator
+    from ..engine import Simulator
+
+
+class SpikeMismatch(AssertionError):
+    """Two runs differ, first in this `trial` and from this `step` on."""
+
+    def __init__(self, message: str, trial: int = 0, step: int = 0) -> None:
+        super().__init__(message)
+        self.trial, self.step = int(trial), int(step)
+
+
+def assert_same_shape(actual: SpikeRecord, expected: SpikeRecord) -> None:
+    if actual.shape != expected.shape or not np.isclose(actual.dt, expected.dt, 1e-12, 0):
+        raise AssertionError(f"Expected {expected}, got {actual}.")
 
 
 def assert_same_spikes(actual: SpikeRecord, expected: SpikeRecord) -> None:
     """Check that two records hold the same spikes, or the same counts if one has only those."""
-    if actual.shape != expected.shape or not np.isclose(actual.dt, expected.dt, 1e-12, 0):
-        raise AssertionError(f"Expected {expected}, got {actual}.")
+    assert_same_shape(actual, expected)
     for record in (expected, actual):
         if isinstance(record, BinnedRecord):
             assert_spike_counts(actual, expected.binned(record.edges), record.edges)
@@ -32,9 +42,12 @@ def assert_same_spikes(actual: SpikeRecord, expected: SpikeRecord) -> None:
         if differing.size:
             step, neuron = divmod(differing[0], actual.n_neurons)
             what = "an extra spike" if differing[0] in found else "a missing spike"
-            raise AssertionError(
-                f"The first difference is {what} in trial {trial}, step {step}, neuron {neuron}. "
-                f"That trial has {len(found)} spikes; {len(wanted)} were expected."
+            raise SpikeMismatch(
+                f"The first difference is {what} in trial {trial}, step {step}, neuron {neuron}, "
+                f"at {1000 * step * actual.dt:g} ms. That trial has {len(found)} spikes; "
+                f"{len(wanted)} were expected.",
+                trial,
+                step,
             )
 
 
@@ -65,20 +78,22 @@ def assert_spike_counts(
     differing = np.argwhere((actual != expected).transpose(0, 2, 1))
     if differing.size:
         trial, part, neuron = differing[0]
-        raise AssertionError(
+        raise SpikeMismatch(
             f"The first difference is in trial {trial}, steps {edges[part]} to "
             f"{edges[part + 1] - 1}, neuron {neuron}: {actual[trial, neuron, part]} spikes, where "
-            f"{expected[trial, neuron, part]} were expected. {len(differing)} counts differ."
+            f"{expected[trial, neuron, part]} were expected. {len(differing)} counts differ.",
+            trial,
+            edges[part],
         )
 
 
 def assert_matches_brian2(
-    simulator: Simulator, spikes: ArrayLike, tolerance: float = 1e-9
+    simulator: Simulator, spikes: ArrayLike | None = None, tolerance: float = 1e-9, **options: Any
 ) -> SpikeRecord:
     """Check that a simulator gives plain Brian2's result, and return its record.
 
     Spikes must be equal. Carried variables must agree to `tolerance` times their largest size,
-    and are left as they were.
+    and are left as they were. `options` go to `Simulator.run`.
     """
     if simulator.noisy:
         raise ValueError(
@@ -89,7 +104,7 @@ def assert_matches_brian2(
     records, learned = [], []
     for each in (simulator, simulator.on_brian2()):
         try:
-            records.append(each.run(spikes))
+            records.append(each.run(spikes, **options))
             learned.append([variable.get_value().astype(float) for variable in each.carried])
         finally:
             for variable, values in zip(each.carried, before, strict=True):
@@ -104,25 +119,3 @@ def assert_matches_brian2(
                 f"Brian2 has {expected[wrong[0]]}. {wrong.size} values differ."
             )
     return records[0]
-
-
-def save_spikes(record: SpikeRecord, path: str | os.PathLike, overwrite: bool = False) -> None:
-    """Store a record's spikes, or its binned counts, as a NumPy ``.npz`` file."""
-    if isinstance(record, BinnedRecord):
-        arrays = {"counts": record.binned(record.edges), "edges": record.edges}
-    else:
-        arrays = {"trial": record.trial, "step": record.step, "neuron": record.neuron}
-    with atomic_write(path, overwrite) as temporary, temporary.open("wb") as file:
-        np.savez_compressed(file, shape=record.shape, dt=record.dt, **arrays)  # type: ignore[arg-type]
-
-
-def load_spikes(path: str | os.PathLike) -> SpikeRecord:
-    """Read what `save_spikes` stored."""
-    with np.load(path) as file:
-        try:
-            shape, dt = file["shape"], file["dt"].item()
-            if "counts" in file:
-                return BinnedRecord(file["counts"], file["edges"], shape[2], dt)
-            return SpikeRecord.from_events(file["trial"], file["step"], file["neuron"], shape, dt)
-        except KeyError as missing:
-            raise ValueError(f"{path} was not written by save_spikes: {missing}.") from None

@@ -1,0 +1,9 @@
+from .assertions import SpikeMismatch as SpikeMismatch
+from .assertions import assert_matches_brian2 as assert_matches_brian2
+from .assertions import assert_same_spikes as assert_same_spikes
+from .assertions import assert_spike_counts as assert_spike_counts
+from .rates import assert_same_rates as assert_same_rates
+from .regression import NewReferenceWarning as NewReferenceWarning
+from .regression import SpikeRegression as SpikeRegression
+from .storage import load_spikes as load_spikes
+from .storage import save_spikes as save_spikes

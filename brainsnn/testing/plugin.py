@@ -1,0 +1,28 @@
+"""The pytest plugin. Pytest loads it for every project, so it imports nothing until it is used."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from .regression import SpikeRegression
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("brainsnn").addoption(
+        "--renew-spikes",
+        action="store_true",
+        help="replace the references of the spike_regression fixture with this run's spikes",
+    )
+
+
+@pytest.fixture
+def spike_regression(request: pytest.FixtureRequest) -> SpikeRegression:
+    """Compares a SpikeMonitor or a SpikeRecord with the spikes that this test first gave."""
+    from .regression import SpikeRegression
+
+    folder = request.path.with_name(f"{request.path.stem}_spikes")
+    stem = ".".join(request.node.nodeid.split("::")[1:])
+    return SpikeRegression(folder, stem, request.config.getoption("--renew-spikes"))

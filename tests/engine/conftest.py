@@ -99,3 +99,8 @@ def make_fixture():
 @pytest.fixture(scope="session", name="check")
 def check_fixture():
     return check
+
+
+@pytest.fixture(scope="session", name="assert_close")
+def assert_close_fixture():
+    return assert_close

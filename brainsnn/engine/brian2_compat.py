@@ -294,12 +294,11 @@ class DeferredQueue:
         return self.settled().__reduce_ex__(protocol)
 
 
-def queue_state(queue: Any) -> tuple[tuple[int, int], Any]:
-    """The neurons that a queue listens to, and its content, for `make_queue`."""
-    return queue._state_tuple[:2], queue._full_state()
+def reduce_queue(queue: Any) -> tuple[Any, ...]:
+    return _make_queue, (queue._state_tuple[:2], queue._full_state())
 
 
-def make_queue(neurons: tuple[int, int], content: Any) -> Any:
+def _make_queue(neurons: tuple[int, int], content: Any) -> Any:
     queue = all_devices["runtime"].spike_queue(*neurons)
     queue._restore_from_full_state(content)
     return queue

@@ -35,13 +35,14 @@ def simplify(plan: Plan) -> Plan:
 
 
 def _drop_dead_stores(plan: Plan) -> Plan:
-    """Drop what is stored but never read or kept."""
+    """Drop what is stored but never read or kept, unless it may have an index to complain of."""
 
     def pruned(ops: list[Op], live: set) -> list[Op]:
+        def matters(at: Node, x: Node) -> bool:
+            return x != at and (at.value in live or ex.contains([at, x], ["checked"]))
+
         ops = [
-            replace(
-                op, stores={at: x for at, x in op.stores.items() if at.value in live and x != at}
-            )
+            replace(op, stores={at: x for at, x in op.stores.items() if matters(at, x)})
             for op in ops
         ]
         # A delivery stays, as its spikes in transit must move on.

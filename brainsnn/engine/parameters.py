@@ -11,6 +11,7 @@ from typing import Any
 import brian2 as b2
 import numpy as np
 from brian2.core.variables import Subexpression
+from brian2.synapses.synapses import SynapticPathway
 from brian2.utils.stringtools import get_identifiers
 
 from . import brian2_compat as compat
@@ -60,9 +61,7 @@ def _as_parameter(key: Any, given: Any, objects: list[Any], namespace: Any) -> P
         raise TypeError(
             f"A key of parameters must be a name, or a pair such as (neurons, 'v'), got {key!r}."
         )
-    group, name = (None, key) if isinstance(key, str) else key
-    if group is not None and whole(group).id not in {obj.id for obj in objects}:
-        raise ValueError(f"parameters names {group.name!r}, which is not in the network.")
+    group, name = _own_pair(key, objects)
     variables = {} if group is None else _settable(group)
     variable, width = variables.get(name), None
     if group is not None and variable is not None:
@@ -71,15 +70,32 @@ def _as_parameter(key: Any, given: Any, objects: list[Any], namespace: Any) -> P
     else:
         constants = _constants(objects if group is None else [group], namespace)
         if name not in constants:
-            raise ValueError(_unknown(key, sorted({*constants, *variables}), objects))
+            raise ValueError(_unknown(group, name, sorted({*constants, *variables}), objects))
         dimensions = b2.get_dimensions(constants[name])
         kind = "b" if isinstance(constants[name], bool | np.bool_) else "f"
     values = _as_values(label(key), given, dimensions, kind, width)
     return Parameter(label(key), name, group, variable, values, dimensions)
 
 
+def _own_pair(key: Any, objects: list[Any]) -> tuple[Any, str]:
+    """A key as (group, name). A pickled simulator has its own copy of the group."""
+    if isinstance(key, str):
+        owner, _, name = key.rpartition(".")
+        groups = {obj.name: obj for obj in objects if isinstance(obj, b2.Group)}
+        if owner and owner not in groups:
+            raise ValueError(f"parameters names {owner!r}, which is not among {sorted(groups)}.")
+        return groups.get(owner), name
+    group, name = key
+    own = next((obj for obj in objects if obj.id == whole(group).id), None)
+    if own is None:
+        raise ValueError(f"parameters names {group.name!r}, which is not in the network.")
+    return own[group.start : group.stop] if isinstance(group, b2.Subgroup) else own, name
+
+
 def _settable(group: Any) -> dict[str, Any]:
-    delay = group.variables.get("delay")
+    """As in Brian2, the delay of synapses is that of their pathway "pre"."""
+    pathway = vars(group).get("pre", group)
+    delay = pathway.variables.get("delay") if isinstance(pathway, SynapticPathway) else None
     return own_variables(group) | ({"delay": delay} if delay is not None else {})
 
 
@@ -111,13 +127,13 @@ def _texts(obj: Any) -> list[str]:
     return [text for text in texts if isinstance(text, str)]
 
 
-def _unknown(key: Any, choices: list[str], objects: list[Any]) -> str:
-    if not isinstance(key, str):
-        return f"{key[0].name!r} has no variable or constant {key[1]!r} to vary; it has {choices}."
+def _unknown(group: Any, name: str, choices: list[str], objects: list[Any]) -> str:
+    if group is not None:
+        return f"{group.name!r} has no variable or constant {name!r} to vary; it has {choices}."
     for obj in objects:
-        if isinstance(obj, b2.Group) and key in _settable(obj):
-            return f"{key!r} is a variable of {obj.name!r}: give it as the pair (group, {key!r})."
-    return f"The network uses no constant {key!r}; it uses {choices}."
+        if isinstance(obj, b2.Group) and name in _settable(obj):
+            return f"{name!r} is a variable of {obj.name!r}: give the pair (group, {name!r})."
+    return f"The network uses no constant {name!r}; it uses {choices}."
 
 
 def _as_values(name: str, given: Any, dimensions: Any, kind: str, width: int | None) -> np.ndarray:

@@ -32,7 +32,10 @@ class _Pickler(cloudpickle.Pickler):
         if kind is compat.DeferredQueue:
             return _same, (obj.settled(),)
         if kind.__name__ == "SpikeQueue":
-            return compat.make_queue, compat.queue_state(obj)
+            return compat.reduce_queue(obj)
+        if kind is b2.Unit and float(obj) == 1:
+            # It would come back as a plain quantity, which a function cannot have as its unit.
+            return b2.get_unit, (obj.dim,)
         if kind.__name__ == "PyCapsule":
             return _same, (None,)
         if issubclass(kind, ArrayVariable):

@@ -182,7 +182,8 @@ class Simulator:
         parameters : dict, optional
             What differs between trials. A key is the name of a constant, or a pair (group, name)
             for a variable or for one group's constant. A value has a number for each trial, or for
-            a variable a row, with its unit. They come back in `SpikeRecord.parameters`.
+            a variable a row, with its unit. They come back in `SpikeRecord.parameters`. Groups
+            don't pickle, so for another process write a pair as ``f"{group.name}.{name}"``.
         n_trials : int, optional
             The number of trials, if neither `spikes`, `parameters` nor `seed` tells it.
 

@@ -1,13 +1,15 @@
 import gc
+from unittest.mock import Mock
 
 import brian2 as b2
 import numpy as np
 import pytest
+from brian2.codegen.permutation_analysis import OrderDependenceError
 from brian2.core.variables import ArrayVariable
 from brian2.devices.device import all_devices, reset_device
 
 import brainsnn.device  # noqa: F401
-from brainsnn.engine.plain import runtime_mode
+from brainsnn.engine import plain
 
 
 @pytest.fixture
@@ -42,11 +44,15 @@ def everything(network):
 
 
 @pytest.fixture
-def compare(device):
+def compare(device, monkeypatch):
     """Runs a script on Brian2 and on the device. It yields its network wherever both must agree."""
+    # After a change of delays one synapse can get two spikes in a step, of which NumPy drops one.
+    monkeypatch.setattr(
+        plain, "check_for_order_independence", Mock(side_effect=OrderDependenceError)
+    )
 
     def compare(script, compiled=True):
-        with runtime_mode():
+        with plain.runtime_mode():
             expected = [everything(network) for network in script()]
         gc.collect()
         device.runs.clear()

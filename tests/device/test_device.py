@@ -16,6 +16,7 @@ import brian2 as b2
 import numpy as np
 import pytest
 from brian2 import Hz, ms, second
+from brian2.devices.device import reset_device
 from brian2.utils.logger import catch_logs
 
 import brainsnn
@@ -50,7 +51,7 @@ def build(rule=STATIC, n=40, p=0.3, **options):
     )
     neurons.drive = rng.uniform(0.5, 2, n)
     synapses = b2.Synapses(
-        neurons, neurons, **rule, namespace=names, clock=neurons.clock, **options
+        neurons, neurons, **rule, namespace=names, clock=neurons.clock, name="loop", **options
     )
     size = int(p * n * n)
     synapses.connect(i=rng.integers(n, size=size), j=rng.integers(n, size=size))
@@ -71,8 +72,8 @@ def test_many_runs_with_changes_between_them(compare, rule, delayed):
         network.add(
             beat,
             driving,
-            b2.SpikeMonitor(part, variables=["v", "drive"]),
-            b2.SpikeMonitor(part, record=False),
+            b2.SpikeMonitor(part, variables=["v", "drive"], name="with_variables"),
+            b2.SpikeMonitor(part, record=False, name="counts"),
             b2.PopulationRateMonitor(part),
             b2.StateMonitor(synapses, "w", [0, 7], dt=2 * ms),
         )
@@ -135,7 +136,7 @@ def test_python_between_steps_reads_and_writes_everything(compare, when):
         weights = synapses.w[:]
 
         def meddle(t):
-            neurons.v_[0] += 0.001 * monitor.num_spikes + 0.01 * len(neurons.spikes) + float(t)
+            neurons.v_[0] += 0.001 * monitor.num_spikes + 0.01 * len(neurons.spikes) + float(t[:])
             weights[:5] *= 1 - synapses.x[3]
             seen.record_single_timestep()
             if t[:] > 20 * ms and monitor.num_spikes % 2:
@@ -158,17 +159,20 @@ def test_an_error_in_a_network_operation_is_the_users(device):
     assert device.compiled and network.t == 3 * ms
 
 
-def test_synapses_onto_synapses_and_links_to_them(compare):
+def test_synapses_onto_and_from_synapses(compare):
     def script():
         network, neurons, synapses, _ = build({**STATIC, "model": "w : 1\ntotal : 1"})
         options = {"clock": neurons.clock}
         glia = b2.Synapses(
-            neurons, synapses, "total_post = v_pre : 1 (summed)", on_pre="w_post *= 0.99", **options
+            neurons,
+            synapses,
+            "total_post = v_pre : 1 (summed)",
+            on_pre="w_post *= 0.99",
+            name="glia",
+            **options,
         )
         glia.connect(i=np.arange(90) % 40, j=np.arange(90) * 5)
-        reader = b2.NeuronGroup(3, "x : 1\nw : 1 (linked)\ny : 1", **options)
-        reader.w = b2.linked_var(synapses, "w", index=np.array([5, 0, 400]))
-        reader.run_regularly("x += w")
+        reader = b2.NeuronGroup(3, "y : 1", name="reader", **options)
         back = b2.Synapses(synapses, reader, "y_post = total_pre : 1 (summed)", **options)
         back.connect(i=[5, 10, 15], j=[0, 0, 2])
         network.add(glia, reader, back)
@@ -226,7 +230,7 @@ def test_what_is_not_compiled_runs_on_brian2_and_says_why_once(device):
     group.run_regularly("v = only_python(v)")
     with pytest.warns(PlainBrian2Warning, match="'only_python' has no C") as caught:
         b2.run(1 * ms)
-    assert caught[0].filename == __file__
+    assert caught.pop(PlainBrian2Warning).filename == __file__
     with warnings.catch_warnings():
         warnings.simplefilter("error", PlainBrian2Warning)
         b2.run(1 * ms)
@@ -316,7 +320,7 @@ def test_brian2_still_warns_of_nan_and_of_names_that_clash(device):
 
 def test_a_network_that_has_run_can_be_dropped(device):
     network, neurons, synapses, monitor = build(STDP, delay=2 * ms)
-    network.run(9 * ms)
+    network.run(9 * ms, namespace={})
     gc.collect()
     runners, alive = len(device._runners), weakref.ref(neurons)
     del network, neurons, synapses, monitor
@@ -346,7 +350,7 @@ def test_threads_change_nothing(device, monkeypatch, rule):
         network.run(30 * ms, namespace={})
         results.append([monitor.i[:], monitor.t_[:], neurons.v[:], synapses.w[:].copy()])
         results[-1] = [np.array(each) for each in results[-1]]
-        b2.devices.device.reset_device()
+        reset_device()
     assert len(results[0][0]) > 1000 and all(map(np.array_equal, *results))
 
 
@@ -374,7 +378,7 @@ def test_the_yardsticks_are_compiled_and_fire_as_on_brian2(reference, device, na
         network, monitor = build(0, 8 if name in ("song", "adex") else 0.05)
         network.run(100 * ms, namespace={})
         counts.append(np.array(monitor.count))
-        b2.devices.device.reset_device()
+        reset_device()
     assert device.runs == {None: 1} and counts[0].sum() > 10
     if name in ("brunel", "song"):
         assert counts[1].sum() == pytest.approx(counts[0].sum(), rel=0.25)

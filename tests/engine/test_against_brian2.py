@@ -270,16 +270,18 @@ def test_every_built_in_function(make, check):
 
 def test_exp_is_within_one_unit_in_the_last_place(make):
     rng = np.random.default_rng(0)
-    extremes = [0, 709.7, 710, -708, -746, 1e300, -1e300, np.inf, -np.inf, np.nan]
-    x = np.concatenate([rng.uniform(-708, 709, 20_000), rng.normal(0, 1, 20_000), extremes])
+    extremes = [0, 709.7, 710, -706, -745, -746, 1e300, -1e300, np.inf, -np.inf, np.nan]
+    x = np.concatenate([rng.uniform(-745, 709, 20_000), rng.normal(0, 1, 20_000), extremes])
     net = make(len(x), n_inputs=1, model="v : 1\nx : 1")
     net.neurons.x = x
     net.neurons.run_regularly("x = exp(x)")
     net.simulator(carry=[(net.neurons, "x")]).run(net.spikes(1, 1))
     with np.errstate(over="ignore"):
-        np.testing.assert_array_max_ulp(
-            net.neurons.x[:], np.exp(x.astype(np.longdouble)).astype(float)
-        )
+        expected = np.exp(x.astype(np.longdouble)).astype(float)
+    # Numbers near the least normal one count as zero, since arithmetic below it is very slow.
+    tiny = expected < 1e-307
+    np.testing.assert_array_max_ulp(net.neurons.x[~tiny], expected[~tiny])
+    np.testing.assert_allclose(net.neurons.x[tiny], expected[tiny], 0, 1e-307)
 
 
 @pytest.mark.parametrize("sfreq", [128, 160, 250])

@@ -106,20 +106,20 @@ def test_one_input_serves_a_sweep_and_synapses_tell_their_last_traces(make, asse
     synapses = net.add(
         net.source,
         model="""w : 1
-                 e : 1
+                 z : 1
                  dx/dt = -x / tau : 1 (event-driven)
                  dy/dt = -y / tau : 1 (event-driven)""",
-        on_pre="v_post += w; x += 1; e -= y",
-        on_post="y += 1; e += x",
+        on_pre="v_post += w; x += 1; z -= y",
+        on_post="y += 1; z += x",
     )
-    final = [(synapses, name) for name in ("e", "x", "lastupdate")]
+    final = [(synapses, name) for name in ("z", "x", "lastupdate")]
     simulator = net.simulator(final=final, namespace={"tau": 9 * ms})
     ours, theirs = (
         each.run(net.spikes(1), parameters={"tau": TAUS[:3]}, n_jobs=2)
         for each in (simulator, simulator.on_brian2())
     )
     assert_close(ours.final, theirs.final)
-    assert np.ptp(ours.final[synapses, "e"], axis=0).any() and not synapses.e[:].any()
+    assert np.ptp(ours.final[synapses, "z"], axis=0).any() and not synapses.z[:].any()
 
 
 def test_noise_is_the_same_in_lanes(monkeypatch):
@@ -145,6 +145,7 @@ def test_noise_is_the_same_in_lanes(monkeypatch):
         (lambda group: {"drive": [1] * mV}, ValueError, r"pair \(group, 'drive'\)"),
         (lambda group: {(group, "i"): [1]}, ValueError, "no variable or constant 'i'"),
         (lambda group: {(driven()[2], "v"): [1] * mV}, ValueError, "not in the network"),
+        (lambda group: {"nobody.v": [1] * mV}, ValueError, "names 'nobody'"),
         (lambda group: {group: TAUS}, TypeError, "key"),
         (lambda group: {"tau": [1, 2]}, b2.DimensionMismatchError, "'tau'"),
         (lambda group: {"tau": ["a"]}, ValueError, "'tau'"),
@@ -194,7 +195,7 @@ def test_joblib_and_dask_spread_a_sweep():
     def sweep(part):
         return {
             "duration": 80 * ms,
-            "parameters": {"tau": TAUS[part], (neurons, "drive"): drives[part]},
+            "parameters": {"tau": TAUS[part], f"{neurons.name}.drive": drives[part]},
         }
 
     expected = simulator.run(**sweep(slice(6)))

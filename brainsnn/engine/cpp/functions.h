@@ -113,12 +113,13 @@ INLINE double divide_(double x, double d, double, double) { return x / d; }
 // Python's remainder and floor division.
 inline double mod_(double a, double b) {
     const double rest = __builtin_fmod(a, b);
-    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+    return rest == 0 ? __builtin_copysign(0.0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
 }
 inline double floordiv_(double a, double b) {
     if (b == 0) return a / b;
     const double rest = __builtin_fmod(a, b);
     const double quotient = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0));
+    if (quotient == 0) return __builtin_copysign(0.0, a / b);
     return floor_(quotient) + (quotient - floor_(quotient) > 0.5);
 }
 LANES_2(mod_) LANES_2(floordiv_)

@@ -4,7 +4,7 @@
 typedef int (*Advance)(const void* arguments, const Step&);
 
 // Arithmetic on subnormal numbers can be a hundred times slower, and every silent synapse decays
-// into them. They count as zero while this lives, as in Brian2's standalone mode.
+// into them. They count as zero while this lives.
 struct FlushToZero {
 #if defined(__SSE2__)
     const unsigned before = __builtin_ia32_stmxcsr();

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
+from math import inf
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -73,8 +74,8 @@ class EngineDevice(RuntimeDevice):
     ) -> None:
         if namespace is None:
             namespace = get_local_namespace(level + 3)
-        objects, reason = network.sorted_objects, None
-        if objects and duration >= 0:
+        objects, reason = compat.sorted_objects(network), None
+        if objects and 0 <= float(duration) < inf:
             try:
                 if self.build_options.get("profile") if profile is None else profile:
                     raise Unsupported("profile=True times Brian2's own code")
@@ -97,7 +98,7 @@ class EngineDevice(RuntimeDevice):
             clocks = {obj.clock for obj in objects}
             compat.start_run(network, clocks)
             for clock in clocks:
-                clock.set_interval(network.t, (network.t_ + duration) * b2.second)
+                compat.set_interval(clock, network.t_, duration)
             runner = self._runners.pop(objects[0], None)
             if runner and runner.is_current(network, objects, namespace):
                 runner.repeat_before_run(objects, namespace)

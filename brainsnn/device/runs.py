@@ -144,9 +144,9 @@ class Runner:
                 if self.state.step < self._end and not compat.was_stopped(network):
                     progress.tell(progress.elapsed, progress.completed(network.t_))
                     self._load(self.state.step)
-        if not compat.was_stopped(network):
-            network.t_ = end_time
         completed = progress.completed(network.t_)
+        if not compat.was_stopped(network):
+            network.t_, completed = end_time, 1.0
         compat.note_run(device, progress.elapsed, completed)
         compat.check_states(objects)
         progress.tell(progress.elapsed, completed)

@@ -21,6 +21,7 @@ from . import brian2_compat as compat
 from . import expr as ex
 from .errors import Unsupported
 from .expr import node
+from .integrators import remembered_solutions
 from .plan import (
     CallPython,
     Deliver,
@@ -157,7 +158,8 @@ def _check_kind(obj: Any) -> None:
 
 def _read_code(runners: list[Any], prepare: Callable[[], None]) -> list[compat.Code | None]:
     try:
-        return compat.read_code(runners, prepare)
+        with remembered_solutions():
+            return compat.read_code(runners, prepare)
     except (BrianObjectException, NotImplementedError) as error:
         cause = str(error.__cause__ if isinstance(error, BrianObjectException) else error)
         if cause.startswith("Cannot use function"):

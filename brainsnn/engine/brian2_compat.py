@@ -10,6 +10,7 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -227,14 +228,28 @@ def emitted(generator: Any) -> Any:
 # Clocks
 
 
+@lru_cache(64)
+def _tick(dt: float, time: float) -> int:
+    return int(b2.Clock._calc_timestep(SimpleNamespace(dt_=dt), time))
+
+
 def count_ticks(clock: Any, start: float, duration: float) -> tuple[int, int]:
     """The first step that a clock takes from `start`, and how many it takes in `duration`."""
     times = [start, start + duration]
     if isinstance(clock, b2.Clock):
-        first, end = map(clock._calc_timestep, times)
+        first, end = map(partial(_tick, clock.dt_), times)
     else:
         first, end = np.searchsorted(clock.variables["times"].get_value(), times)
     return int(first), int(end - first)
+
+
+def set_interval(clock: Any, start: float, duration: float) -> None:
+    """Brian2's own takes longer than a short run, so it is left what it might complain of."""
+    first, n = count_ticks(clock, start, duration)
+    if isinstance(clock, b2.Clock) and clock._old_dt in (None, clock.dt_) and first + n < 2**40:
+        set_clock(clock, first)
+    else:
+        clock.set_interval(start * b2.second, (start + duration) * b2.second)
 
 
 def set_clock(clock: Any, tick: int) -> float:
@@ -329,7 +344,7 @@ def borrowed(objects: list[Any]) -> Iterator[None]:
     """Lend objects to another network, and put back all that running them changes."""
     owners = [*objects, *{obj.clock for obj in objects}]
     with ExitStack() as undo:
-        undo.enter_context(_replaced_class_attribute(b2.Network, "_globally_running"))
+        undo.enter_context(replaced_class_attribute(b2.Network, "_globally_running"))
         for obj in owners:
             state = vars(obj)
             undo.callback(state.update, {key: state[key] for key in _BOOKKEEPING if key in state})
@@ -343,7 +358,7 @@ def borrowed(objects: list[Any]) -> Iterator[None]:
 
 
 @contextmanager
-def _replaced_class_attribute(owner: type, name: str) -> Iterator[None]:
+def replaced_class_attribute(owner: type, name: str) -> Iterator[None]:
     before = getattr(owner, name)
     try:
         yield
@@ -357,7 +372,7 @@ def numpy_runtime(generator: type) -> Iterator[None]:
     devices: Any = sys.modules["brian2.devices.device"]
     with (
         _replaced(devices, active_device=all_devices["runtime"]),
-        _replaced_class_attribute(b2.NumpyCodeObject, "generator_class"),
+        replaced_class_attribute(b2.NumpyCodeObject, "generator_class"),
     ):
         b2.NumpyCodeObject.generator_class = generator
         yield
@@ -375,6 +390,13 @@ def without_code_objects(state: dict[str, Any]) -> dict[str, Any]:
 
 
 # What `Network.run` does besides taking steps
+
+
+def sorted_objects(network: Any, others: Iterable[Any] = ()) -> list[Any]:
+    """A network's objects and some `others`, in their order of execution."""
+    schedule = network._schedule or b2.prefs["core.network.default_schedule"]
+    joined = SimpleNamespace(objects=[*network.objects, *others], schedule=schedule)
+    return type(network).sorted_objects.fget(joined)
 
 
 def run_on_brian2(network: Any, *args: Any, **options: Any) -> None:

@@ -11,8 +11,9 @@ from . import expr as ex
 from . import loops
 from .compiler import render
 from .expr import Node
-from .plan import Deliver, DrawSpikes, Op, Plan
+from .plan import Deliver, DrawSpikes, Op, Plan, Sum
 from .threads import share
+from .traces import DECAY_STEPS
 
 # The C++ type of each role that an argument can have, but for "data".
 _TYPES = {
@@ -20,6 +21,7 @@ _TYPES = {
     **dict.fromkeys(("starts", "slots", "chosen", "pre", "post"), "const int32_t*"),
     **dict.fromkeys(("cuts", "tiles", "function"), "const int64_t*"),
     "constants": "double*",
+    "degrees": "const double*",
     "event": "const Event*",
     "generator": "const Generator*",
     "input": "const Input*",
@@ -30,7 +32,7 @@ _TYPES = {
     "seeds": "const uint64_t*",
     "support": "const Support*",
 }
-_BINOMIAL_TABLE = 64
+_BINOMIAL_TABLE = 33
 # Loading a vector's elements one by one pays from this many operations on them.
 _WORTH_GATHERING = 3
 
@@ -50,7 +52,7 @@ class Program:
         self.constants: dict[ex.Constant, int] = {}
         self.n_constants = 0
         self.invariants: list[str] = []
-        self._names: dict[Any, str] = {}
+        self._names: dict[Any, Any] = {}
         self._numbers = count()
         nodes = ex.walk(x for op in plan.ops for x in op.roots())
         self.draws = [x.value for x in nodes if x.op in ex.DRAWS]
@@ -58,12 +60,16 @@ class Program:
         self.is_random = any(not x.function or x.function[0].is_random for x in self.draws)
         self.constants_pointer = self.argument(None, "constants")
         self._choose_deliveries()
+        # Where no pathway sets the order in which synapses are stored, one sum does.
+        free = {op.synapses: op for op in plan.each(Sum) if not op.synapses.pathways}
+        self.ordering_sums = {op for space, op in free.items() if not space.keeps_order}
         self.source = render("kernel.cpp.j2", p=self, loops=loops)
 
     def _choose_deliveries(self) -> None:
         """Find the pathways whose rows may be `padded` with synapses to spare neurons, those of
-        them that are `vectorised` for neighbouring receivers, and those `gathering` any."""
-        self.padded, self.vectorised, self.gathering = set(), set(), set()
+        them that are `vectorised` for neighbouring receivers, and those `gathering` any. Of
+        the last, some need the receivers of a chunk to be `distinct`."""
+        self.padded, self.vectorised, self.gathering, self.distinct = set(), set(), set(), set()
         for op in self.plan.each(Deliver):
             way, nodes = op.pathway, loops.per_synapse(op)
             ends = (ex.OWN, way.receiver)
@@ -76,6 +82,8 @@ class Program:
                 self.vectorised.add(way)
                 if len(nodes) - len(loads) >= _WORTH_GATHERING:
                     self.gathering.add(way)
+                    if {x for x in op.stores if x.index is not ex.OWN} - set(loops.increments(op)):
+                        self.distinct.add(way)
 
     def fresh(self, prefix: str) -> str:
         return f"{prefix}{next(self._numbers)}"
@@ -109,6 +117,8 @@ class Program:
             args = [self.argument(x.value, "function"), *args]
         elif x.op == "binomial":
             args = ["support", self._binomial_table(x), args[0]]
+        elif x.op == "decay":
+            return f"c[{self._decay_table(x.args[1])} + (int64_t({args[0]}) & {DECAY_STEPS - 1})]"
         elif x.op in ("randn", "poisson"):
             args = ["support", *args]
         return f"{x.op}_({', '.join(args)})"
@@ -131,6 +141,14 @@ class Program:
                 self.invariants.append(f"c[{position}] = {self.operation(x, args)};")
             self._names[x] = f"bool(c[{position}])" if x.boolean else f"c[{position}]"
         return self._names[x]
+
+    def _decay_table(self, exponent: Node) -> int:
+        if ("decay", exponent) not in self._names:
+            text, first = self.invariant(exponent), self._reserve(DECAY_STEPS)
+            self._names["decay", exponent] = first
+            loop = f"for (int k = 0; k < {DECAY_STEPS}; k++)"
+            self.invariants.append(f"{loop} c[{first} + k] = exp_(k * {text});")
+        return self._names["decay", exponent]
 
     def _binomial_table(self, x: Node) -> str:
         n, chance = map(self.invariant, x.args[1:])

@@ -51,7 +51,7 @@ class Kernel:
 
     def rewire(self, n_threads: int) -> None:
         """Lay out the synapses again if they, or the threads that pay, have changed."""
-        n_shares = count_shares(self.plan, self.program.sharing, n_threads)
+        n_shares = count_shares(self.program.sharing, n_threads)
         wirings = {
             space: wiring
             for space, wiring in self.wirings.items()

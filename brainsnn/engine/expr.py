@@ -20,7 +20,7 @@ CHEAP = (
     COMPARISONS
     | LOGIC
     | {"+", "-", "*", "neg", "select", "number", "clip", "abs", "floor", "ceil", "trunc", "sign"}
-    | {"load", "index", "constant", "literal", "step"}
+    | {"load", "index", "constant", "literal", "step", "decay"}
 )
 
 

@@ -141,12 +141,13 @@ def _fuse(ops: list[Op]) -> list[Op]:
             result.append(op)
             continue
         for earlier in reversed(result):
-            if isinstance(earlier, FusedLoop) and earlier.space is op.space:
+            is_as_often = earlier.period == op.period
+            if isinstance(earlier, FusedLoop) and earlier.space is op.space and is_as_often:
                 earlier.stages.append(op)
                 break
             if not _commute(earlier, op):
-                result.append(FusedLoop(op.space, [op]))
+                result.append(FusedLoop(op.space, [op], period=op.period))
                 break
         else:
-            result.append(FusedLoop(op.space, [op]))
+            result.append(FusedLoop(op.space, [op], period=op.period))
     return result

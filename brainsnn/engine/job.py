@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
-from types import SimpleNamespace
 from typing import Any
 
 import brian2 as b2
 import numpy as np
 
-from .brian2_compat import count_ticks
+from .brian2_compat import count_ticks, sorted_objects
 from .options import trial_seeds
 from .parameters import Parameter, as_parameters
 from .record import as_edges, as_spikes
@@ -34,11 +33,7 @@ class Setup:
 
     def objects(self) -> list[Any]:
         """Everything that runs, in order."""
-        network = self.network
-        joined = SimpleNamespace(
-            objects=[*network.objects, *self.probes], schedule=network.schedule
-        )
-        return type(network).sorted_objects.fget(joined)
+        return sorted_objects(self.network, self.probes)
 
     @property
     def spiking(self) -> Any:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from . import expr as ex
 from .expr import Node
-from .plan import Array, Deliver, DrawSpikes, FusedLoop, Gather, MonitorStates, Op, Update
+from .plan import Array, Deliver, DrawSpikes, FusedLoop, Gather, MonitorStates, Op, Sum, Update
 
 if TYPE_CHECKING:
     from .codegen import Program
@@ -69,7 +69,8 @@ class Scope:
         args = [self.value(arg) for arg in x.args]
         if x.op in ex.DRAWS:
             element = self.spelling.element if x.args[0] is ex.OWN else args[0]
-            args[0] = f"bits({self.stream(x.value)}, {element})"
+            source = f"{self.stream(x.value)}, {element}"
+            args[0] = source if x.op == "binomial" else f"bits({source})"
         return self.program.operation(x, args)
 
 
@@ -107,15 +108,18 @@ class _Code:
                 scope.stream(x.value)
         return scope
 
-    def statements(self, op: Op, outer: Scope) -> Scope:
-        """Brian2 reads everything before it writes anything."""
+    def statements(self, op: Op, outer: Scope, terms: Mapping[Node, Node] = {}) -> Scope:
+        """Brian2 reads everything before it writes anything. `terms` are added to their places."""
         scope = Scope(self.program, outer.spelling, outer)
         for x in op.calls:
             scope.value(x)
-        stores = [(at, self.address(at, scope), scope.value(x)) for at, x in op.stores.items()]
+        stores = [
+            (at, self.address(at, scope), scope.value(terms.get(at, x)))
+            for at, x in op.stores.items()
+        ]
         for at, address, value in stores:
             lines = self.before if at.index is ex.SHARED else scope.lines
-            lines.append(f"put({address}, {value});")
+            lines.append(f"{'add' if at in terms else 'put'}({address}, {value});")
         return scope
 
 
@@ -148,9 +152,9 @@ class DrawCode(_Code):
             self.chances = self.pointer(op.chance.value)
 
 
-def is_of_sender(op: Deliver) -> Callable[[Node], bool]:
-    """Tells the nodes that are the same for all synapses of one spike."""
-    indices, changed = (op.pathway.sender, ex.SHARED), op.writes()
+def is_of_neuron(op: Op, end: Node) -> Callable[[Node], bool]:
+    """Tells the nodes that are the same for all synapses of one neuron at `end`."""
+    indices, changed = (end, ex.SHARED), op.writes()
     return lambda x: (
         ex.is_uniform(x)
         or (
@@ -162,9 +166,20 @@ def is_of_sender(op: Deliver) -> Callable[[Node], bool]:
 
 def per_synapse(op: Deliver) -> list[Node]:
     """What a delivery computes anew for each synapse."""
-    is_shared = is_of_sender(op)
+    is_shared = is_of_neuron(op, op.pathway.sender)
     nodes = ex.walk([*op.roots(), *op.stores], stop=is_shared)
     return [x for x in nodes if x.op != "index" and not is_shared(x)]
+
+
+def increments(op: Deliver) -> dict[Node, Node]:
+    """The receiver's variables to which a term is added, and which are not read otherwise."""
+    nodes, found = list(ex.walk(op.roots())), {}
+    for place, x in op.stores.items():
+        if place.index is op.pathway.receiver and x.op in ("+", "-") and x.args[0] is place:
+            uses = sum(y.args.count(place) + y.args.count(x) for y in nodes)
+            if uses + sum(y in (place, x) for y in op.stores.values()) == 2:
+                found[place] = x.args[1] if x.op == "+" else ex.node("neg", x.args[1])
+    return found
 
 
 class DeliveryCode(_Code):
@@ -174,17 +189,34 @@ class DeliveryCode(_Code):
         super().__init__(program)
         way, shared = op.pathway, self.prologue(op)
         of_sender = Scope(program, shared.spelling, shared)
-        of_sender.hoist(op.roots(), is_of_sender(op))
+        of_sender.hoist(op.roots(), is_of_neuron(op, op.pathway.sender))
         self.per_sender = of_sender.lines
         self.lines = self.statements(op, of_sender).lines
-        self.vector_lines = (
-            self.statements(op, of_sender).lines if way in program.vectorised else []
-        )
+        self.vector_lines = []
+        if way in program.vectorised:
+            self.vector_lines = self.statements(op, of_sender, increments(op)).lines
         self.by_synapse = [
             name for x, name in self.pointers.items() if x.space is op.space and not x.boolean
         ]
         uses_own = any(x.index is ex.OWN for x in (*op.loads(), *op.stores))
         self.indirect = uses_own and (op.space.keeps_order or way is not op.space.pathways[0])
+
+
+class SumCode(_Code):
+    """The `term` of a sum, for one synapse of each of eight neurons."""
+
+    def __init__(self, program: Program, op: Sum) -> None:
+        super().__init__(program)
+        ((total, x),), shared = op.stores.items(), self.prologue(op)
+        self.total = self.pointer(total.value)
+        of_neurons = Scope(program, shared.spelling, shared)
+        of_neurons.hoist([x.args[1]], is_of_neuron(op, op.end))
+        scope = Scope(program, shared.spelling, of_neurons)
+        self.term = scope.value(x.args[1])
+        self.per_neuron, self.lines = of_neurons.lines, scope.lines
+        self.other = (ex.PRE if op.end is ex.POST else ex.POST).value
+        uses_own = any(at.index is ex.OWN for at in op.loads())
+        self.indirect = uses_own and op not in program.ordering_sums
 
 
 @dataclass
@@ -228,6 +260,10 @@ class VectorCode(_Code):
             self.runs[-1].append(self.stages[-1])
             if isinstance(op, Gather):
                 self.runs.append([])
+
+    @property
+    def is_due(self) -> str:
+        return " || ".join(dict.fromkeys(self.program.due(op) for op in self._loop.stages))
 
     def _flag(self, condition: str) -> str:
         if condition not in self._dues:
@@ -276,6 +312,9 @@ class VectorCode(_Code):
             op, lambda x: ex.is_uniform(x) and (self._is_for_all_trials(x) or not program.batch)
         )
         self.stages.append(stage := Stage(self._flag(program.due(op))))
+        if isinstance(op, Update) and op.spares is not None:
+            start, stop = (outside.declare(program.argument(op, x)) for x in ("start", "stop"))
+            stage.due += f" && own + 8 > {start} && own < {stop}"
         positions = {ex.OWN: "own", ex.SHARED: "0"}
         if isinstance(op, Gather):
             way = op.pathway

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from . import expr as ex
 from .expr import Node, node
-from .plan import Array, Deliver, DrawSpikes, ListSpikes, Op, Plan, Update
+from .plan import Array, Deliver, DrawSpikes, ListSpikes, Op, Plan, Space, Sum, Update, end_of
 
 _INLINE_FUNCTIONS = {"exp", "expm1", "exprel"}
 _LIBRARY_FUNCTIONS = {
@@ -26,6 +26,8 @@ def simplify(plan: Plan) -> Plan:
         _compare_times,
         _hoist_invariants,
         _hoist_to_senders,
+        _hoist_to_neurons,
+        _sum_by_neurons,
         _draw_spikes,
         _vector_functions,
         _multiply_by_inverses,
@@ -62,7 +64,7 @@ def _mask_subgroups(plan: Plan) -> Plan:
             start, stop = ex.fixed(op.subgroup.start), ex.fixed(op.subgroup.stop)
             inside = node("and", node(">=", i, start), node("<", i, stop))
             stores = {at: ex.build("select", inside, x, at) for at, x in op.stores.items()}
-            if (whole := replace(op, subgroup=None, stores=stores)).elementwise:
+            if (whole := replace(op, subgroup=None, spares=op.subgroup, stores=stores)).elementwise:
                 ops[k] = whole
     return replace(plan, ops=ops)
 
@@ -110,39 +112,70 @@ def _hoist_invariants(plan: Plan) -> Plan:
     return replace(plan, ops=ops, setup=setup)
 
 
+def _split_at(op: Op, end: Node, neurons: Space, event: Any = None) -> list[Op]:
+    """Compute first, for `neurons` or those that had `event`, what is costly and is the same for
+    all of a neuron's synapses."""
+    changed, stores = op.writes(), {}
+
+    def is_of_neuron(leaf: Node) -> bool:
+        if leaf.op != "load":
+            return leaf is ex.STEP
+        return leaf.index in (end, ex.SHARED) and leaf.value not in changed
+
+    def rule(x: Node) -> Node | None:
+        if x.boolean or not all(map(is_of_neuron, x.leaves)) or not ex.is_costly([x]):
+            return None
+        if ex.contains([x], ["checked"]):
+            return None
+        array = Array(neurons)
+        stores[ex.load(array, ex.OWN)] = ex.substitute(x, {end: ex.OWN})
+        return ex.load(array, end)
+
+    rest = op.rewritten(ex.rewriter(rule))
+    return [Update(neurons, event, stores=stores, period=op.period), rest] if stores else [op]
+
+
 def _hoist_to_senders(plan: Plan) -> Plan:
-    """Compute once for each spike what is costly and the same for all its synapses."""
     ops: list[Op] = []
     for op in plan.ops:
         if isinstance(op, Deliver) and not op.pathway.delayed and not op.calls:
-            ops += _split_at_sender(op)
+            ops += _split_at(op, op.pathway.sender, op.pathway.event.space, op.pathway.event)
         else:
             ops.append(op)
     return replace(plan, ops=ops)
 
 
-def _split_at_sender(op: Deliver) -> list[Op]:
-    sender, event, changed = op.pathway.sender, op.pathway.event, op.writes()
-    stores: dict[Node, Node] = {}
+def _is_on_all_synapses(op: Op) -> bool:
+    """Whether it applies to each of some synapses between neurons, and calls nothing."""
+    ends = isinstance(op, Update) and not op.event and not op.calls and op.space.ends
+    return bool(ends and not any(end.ends for end in ends))
 
-    def is_of_sender(leaf: Node) -> bool:
-        if leaf.op != "load":
-            return leaf is ex.STEP
-        return leaf.index in (sender, ex.SHARED) and leaf.value not in changed
 
-    def rule(x: Node) -> Node | None:
-        if x.boolean or not all(map(is_of_sender, x.leaves)) or not ex.is_costly([x]):
-            return None
-        if ex.contains([x], ["checked"]):
-            return None
-        array = Array(event.space)
-        stores[ex.load(array, ex.OWN)] = ex.substitute(x, {sender: ex.OWN})
-        return ex.load(array, sender)
+def _hoist_to_neurons(plan: Plan) -> Plan:
+    ops: list[Any] = []
+    for op in plan.ops:
+        ops.append(op)
+        for end in ex.ENDS if _is_on_all_synapses(op) else ():
+            ops[-1:] = _split_at(ops[-1], end, end_of(ops[-1].space, end))
+    return replace(plan, ops=ops)
 
-    delivery = op.rewritten(ex.rewriter(rule))
-    return (
-        [Update(event.space, event, stores=stores, period=op.period), delivery] if stores else [op]
-    )
+
+def _sum_by_neurons(plan: Plan) -> Plan:
+    """Let each neuron collect its summed variable, in Brian2's order."""
+
+    def as_sum(op: Any) -> Op:
+        if not (_is_on_all_synapses(op) and op.may_run_idle and len(op.stores) == 1):
+            return op
+        ((total, x),) = op.stores.items()
+        if total.index not in ex.ENDS or x.op != "+" or x.args[0] is not total:
+            return op
+        loads = [leaf for leaf in x.args[1].leaves if leaf.op == "load"]
+        if op.space.in_place or any(at.boolean or at.value is total.value for at in loads):
+            return op
+        is_own = total.value.space is end_of(op.space, total.index)
+        return Sum(op.space, total.index, stores=op.stores, period=op.period) if is_own else op
+
+    return replace(plan, ops=[as_sum(op) for op in plan.ops])
 
 
 def _draw_spikes(plan: Plan) -> Plan:
@@ -181,8 +214,8 @@ def _vector_functions(plan: Plan) -> Plan:
         return rewrite
 
     inline, every = rewriter(_INLINE_FUNCTIONS), rewriter(_INLINE_FUNCTIONS | _LIBRARY_FUNCTIONS)
-    ops = [op.rewritten(every if getattr(op, "elementwise", False) else inline) for op in plan.ops]
-    return replace(plan, ops=ops)
+    in_vectors = {op for op in plan.ops if isinstance(op, Sum) or getattr(op, "elementwise", False)}
+    return replace(plan, ops=[x.rewritten(every if x in in_vectors else inline) for x in plan.ops])
 
 
 def _multiply_by_inverses(plan: Plan) -> Plan:

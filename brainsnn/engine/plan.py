@@ -112,11 +112,12 @@ class Op:
 @dataclass(eq=False)
 class Update(Op):
     """Applies to each element of a space in turn, or to those that had `event` or are in
-    `subgroup`."""
+    `subgroup`. If it `spares` the elements outside a subgroup by itself, they can be skipped."""
 
     space: Space
     event: Event | None = None
     subgroup: Any = None
+    spares: Any = None
 
     def reads(self) -> set[Any]:
         return super().reads() | ({self.event} if self.event else set())
@@ -166,6 +167,18 @@ class Gather(Op):
 
     def reads(self) -> set[Any]:
         return super().reads() | self.writes() | {self.pathway.event.flags}
+
+
+@dataclass(eq=False)
+class Sum(Op):
+    """Adds a term for each of `synapses` to its neuron at `end`, for several neurons at once."""
+
+    synapses: Space
+    end: Node
+
+    @property
+    def space(self) -> Space:
+        return end_of(self.synapses, self.end)
 
 
 @dataclass(eq=False)
@@ -316,7 +329,8 @@ class Plan:
     def spaces(self) -> list[Space]:
         found = [array.space for array in self.arrays()]
         for op in self.all_ops():
-            found.append(op.pathway.synapses if hasattr(op, "pathway") else vars(op).get("space"))
+            owner = getattr(op, "pathway", op)
+            found.append(getattr(owner, "synapses", vars(op).get("space")))
         for space in found:
             found.extend(space.ends if space and space.ends else ())
         return [space for space in dict.fromkeys(found) if space]

@@ -22,7 +22,6 @@ from .plan import (
     Monitor,
     MonitorStates,
     Space,
-    Update,
 )
 from .queues import Queue
 from .recorders import Recorder, span
@@ -243,7 +242,8 @@ class State:
             case "period":
                 return owner.period
             case "start" | "stop":
-                start, stop = span(owner.subgroup if isinstance(owner, Update) else owner.group)
+                parts = (vars(owner).get(name) for name in ("subgroup", "spares", "group"))
+                start, stop = span(next(part for part in parts if part is not None))
                 return start if role == "start" else stop
             case "chosen":
                 return chosen_elements(owner)

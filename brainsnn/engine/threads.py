@@ -21,6 +21,7 @@ from .plan import (
     Op,
     Plan,
     Space,
+    Sum,
     Update,
     end_of,
     unfused,
@@ -37,12 +38,14 @@ _MOST_STRETCHES_UNTRIED = 32
 class Sharing:
     """`serial` operations are left to the first thread, and all meet before those in `waits`.
 
-    The synapses of `tiled` spaces can be taken one range of targets after the other.
+    The synapses of `tiled` spaces can be taken one range of targets after the other. `costs`
+    has the work that can be shared, for one element of each space.
     """
 
     serial: set[Op]
     waits: set[Op]
     tiled: set[Space]
+    costs: list[tuple[Space, float]]
 
 
 class _Access(NamedTuple):
@@ -68,7 +71,19 @@ def share(plan: Plan) -> Sharing:
         since_meeting = [] if _meets(op) else since_meeting + accesses
     if not waits and not any(map(_meets, plan.ops)):
         waits.update(plan.ops[:1])
-    return Sharing(serial, waits, tiled)
+    return Sharing(serial, waits, tiled, _costs(plan, serial, tiled))
+
+
+def _costs(plan: Plan, serial: set[Op], tiled: set[Space]) -> list[tuple[Space, float]]:
+    if any(isinstance(op, CallPython) or op.calls for op in plan.ops):
+        return []
+    costs = [(space, _PER_SYNAPSE) for space in tiled]
+    for op in plan.ops:
+        if isinstance(op, FusedLoop | Sum) and op not in serial:
+            operations = sum(1 if x.op in ex.CHEAP else 10 for x in ex.walk(op.roots()) if x.leaves)
+            space = op.synapses if isinstance(op, Sum) else op.space
+            costs.append((space, _PER_OPERATION * operations / op.period))
+    return costs
 
 
 def _meets(op: Op) -> bool:
@@ -76,6 +91,8 @@ def _meets(op: Op) -> bool:
 
 
 def _is_owned(op: Any, place: ex.Node) -> bool:
+    if isinstance(op, Sum):
+        return place.index is op.end and place.value.space is op.space
     if place.index is ex.POST and isinstance(op, Deliver):
         return place.value.space is end_of(op.space, ex.POST)
     return place.index is ex.OWN and place.value.space is getattr(op, "space", None)
@@ -100,7 +117,7 @@ def _is_parallel(op: Op, tiled: set[Space]) -> bool:
         )
     if isinstance(op, FusedLoop):
         return all(_is_owned(op, x) for stage in op.stages for x in stage.stores)
-    return isinstance(op, ListSpikes | EmitSpikes | DrawSpikes)
+    return isinstance(op, ListSpikes | EmitSpikes | DrawSpikes | Sum)
 
 
 def _accesses(op: Op, serial: bool) -> list[_Access]:
@@ -121,15 +138,9 @@ def _collide(a: _Access, b: _Access) -> bool:
     return a.array is b.array and (a.writes or b.writes) and a.by != b.by
 
 
-def count_shares(plan: Plan, sharing: Sharing, n_threads: int) -> int:
+def count_shares(sharing: Sharing, n_threads: int) -> int:
     """Into how many parts it may pay to cut the network as it is now."""
-    if n_threads == 1 or any(isinstance(op, CallPython) or op.calls for op in plan.ops):
-        return 1
-    work = _PER_SYNAPSE * sum(len(space.group) for space in sharing.tiled)
-    for op in plan.ops:
-        if isinstance(op, FusedLoop) and op not in sharing.serial:
-            operations = sum(1 if x.op in ex.CHEAP else 10 for x in ex.walk(op.roots()) if x.leaves)
-            work += _PER_OPERATION * operations * len(op.space.group)
+    work = sum(cost * len(space.group) for space, cost in sharing.costs)
     return max(1, min(int(work / _PER_SHARE), n_threads, MOST_THREADS))
 
 

@@ -1,9 +1,9 @@
 """Keep a synaptic variable once per neuron where all of a neuron's synapses agree on it.
 
 They go on agreeing if it is changed only by spikes of one side, with no delay and in a way that
-doesn't depend on the synapse. An exponential trace that spikes of both sides read then decays by
-one multiplication a step. That is the same number in exact arithmetic, and differs in the last
-digits in float64.
+doesn't depend on the synapse. An exponential trace that spikes of both sides read is kept divided by
+a factor that decays for all neurons alike, and is brought back to its size every few steps. That is
+the same number in exact arithmetic, and differs in the last digits in float64.
 """
 
 from __future__ import annotations
@@ -18,6 +18,8 @@ from .plan import Array, Deliver, Plan, Space, Update, end_of
 
 # Traces that were decayed in other steps agree only to within these.
 _RELATIVE_ERROR, _FADED = ex.literal(1e-9), ex.literal(1e-290)
+# The steps between two such times, and the most that the factor's logarithm may change in one.
+DECAY_STEPS, _FASTEST_DECAY = 32, ex.literal(12)
 
 
 @dataclass(eq=False)
@@ -146,9 +148,8 @@ class _Sharing:
         self.plan, self.space, self.ops, self.traces = plan, space, ops, traces
         self.now, self.last = node("*", ex.STEP, plan.dt), _last_update(space, ops)
         self.decaying = [trace for trace in traces if trace.rate]
-        self.to_shared = ex.rewriter(
-            {x: ex.load(t.shared, t.side) for t in traces for x in t.present.values()}.get
-        )
+        values = {t: self._scaled(t, ex.load(t.shared, t.side), ex.STEP) for t in traces}
+        self.to_shared = ex.rewriter({x: values[t] for t in traces for x in t.present.values()}.get)
         # What each neuron stores when it spikes, for each delivery.
         self.at_spike: dict[Deliver, dict[Node, Node]] = {op: {} for op in ops}
 
@@ -159,7 +160,7 @@ class _Sharing:
             for op, delivery in deliveries.items():
                 new = delivery.stores.pop(trace.own, None)
                 if new and trace.changes(op):
-                    self._store_at_spike(op, trace.shared, new)
+                    self._store_at_spike(op, trace.shared, self._scaled(trace, new, ex.STEP, -1))
         restored = {trace.own: ex.load(trace.shared, trace.side) for trace in self.traces}
         if self.decaying:
             restored |= self._decayed_to_last_update(list(deliveries.values()))
@@ -170,8 +171,17 @@ class _Sharing:
             self.plan.ops[at : at + 1] = [delivery, at_spike]
         for trace in self.decaying:
             shared = ex.load(trace.shared, ex.OWN)
-            decay = {shared: self._decayed(trace, shared, self.plan.dt)}
-            self.plan.ops.insert(0, Update(end_of(self.space, trace.side), stores=decay))
+            time = node("*", self.plan.dt, ex.literal(DECAY_STEPS))
+            decay = {shared: self._decayed(trace, shared, time)}
+            neurons = end_of(self.space, trace.side)
+            self.plan.ops.insert(0, Update(neurons, stores=decay, period=DECAY_STEPS))
+
+    def _scaled(self, trace: Trace, value: Node, step: Node, power: int = 1) -> Node:
+        """Times a power of the common factor."""
+        if not trace.rate:
+            return value
+        exponent = node("*", node("*", trace.rate, self.plan.dt), ex.literal(power))
+        return node("*", value, node("decay", step, exponent))
 
     def _store_at_spike(self, op: Deliver, array: Array, value: Node) -> None:
         self.at_spike[op][ex.load(array, ex.OWN)] = ex.substitute(
@@ -188,10 +198,14 @@ class _Sharing:
         shared, differs = (ex.load(array, trace.side) for array in (trace.shared, trace.differs))
         value, wrong = trace.own, node("!=", shared, trace.own)
         if trace.rate and self.last:
-            step_before = node("-", self.now, self.plan.dt)
-            value = self._decayed(trace, value, node("-", step_before, self.last))
-            margin = node("+", node("*", node("abs", value), _RELATIVE_ERROR), _FADED)
-            wrong = node("not", node("<=", node("abs", node("-", shared, value)), margin))
+            step_before = node("-", ex.STEP, ex.ONE)
+            time = node("-", node("*", step_before, self.plan.dt), self.last)
+            value = self._scaled(trace, self._decayed(trace, value, time), step_before, -1)
+            faded = self._scaled(trace, _FADED, step_before, -1)
+            margin = node("+", node("*", node("abs", value), _RELATIVE_ERROR), faded)
+            agrees = node("<=", node("abs", node("-", shared, value)), margin)
+            is_slow = node("<=", node("abs", node("*", trace.rate, self.plan.dt)), _FASTEST_DECAY)
+            wrong = node("not", node("and", agrees, is_slow))
         self.plan.setup.append(Update(self.space, stores={shared: value}))
         self.plan.setup.append(Update(self.space, stores={differs: node("or", differs, wrong)}))
 

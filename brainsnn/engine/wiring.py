@@ -14,8 +14,9 @@ import xxhash
 from . import brian2_compat as compat
 from .codegen import Program
 from .compiler import CHUNK, MOST_THREADS
+from .errors import Unsupported
 from .expr import PRE
-from .plan import Pathway, Space
+from .plan import Pathway, Space, Sum
 from .support import Table, call
 
 # Rows are padded to whole chunks with synapses that reach spare neurons. Each thread has its own.
@@ -82,14 +83,21 @@ class Wiring:
                 raise IndexError(f"{space.group.name!r} has synapses outside {end.group.name!r}.")
         self.slots: np.ndarray | None = None
         self.cuts = even_cuts(self.n, n_shares)
-        self.layouts: dict[Pathway, Any] = {}
+        self.layouts: dict[Pathway | Sum, Any] = {}
         if space.pathways and program.batch:
             self.layouts[space.pathways[0]] = layout = ByReceiver(self, space.pathways[0])
             self.slots = layout.places
         elif space.pathways:
             self._lay_out_by_sender(n_shares)
+        sums = {op: InSlices(self, op) for op in program.plan.each(Sum) if op.synapses is space}
+        for op in program.ordering_sums & set(sums):
+            self.slots, self.n_slots = sums[op].places, len(sums[op].others)
+            self.cuts = even_cuts(self.n_slots, n_shares)
         if self.slots is None:
             self.slots = np.arange(self.n, dtype=np.int32)
+        for op in sums.keys() - program.ordering_sums:
+            sums[op].point_to(self.slots)
+        self.layouts |= sums
 
     def ends(self) -> list[np.ndarray]:
         return [variable.get_value() for variable in compat.end_variables(self.space.group)]
@@ -184,11 +192,9 @@ class BySender:
             width,
             self.places,
         )
-        if chunked and way in program.gathering:
+        if chunked and way in program.distinct:
             chunked = not call(support.has_repeats, self.others, width, len(self.others))
-        chunks = self.others.reshape(-1, CHUNK)
-        sample = np.diff(chunks[:: len(chunks) // 1000 | 1].astype(np.int64), axis=1)
-        self.dense = 2 * np.count_nonzero(np.all(sample == 1, axis=1)) > len(sample)
+        self.dense = _is_dense(self.others)
         self.rows = Table(
             len(starts), rows.n, starts, rows.firsts, rows.delays, rows.shortest, chunked
         )
@@ -217,6 +223,38 @@ class ByReceiver:
         self.others = senders[order].astype(wiring.program.index_dtype)
         self.places = np.empty(wiring.n, np.int32)
         self.places[order] = np.arange(wiring.n)
+
+
+class InSlices:
+    """For a sum: from `starts` on, the first synapse of each of eight neurons, then their second,
+    and so on. `others` has the neurons at the other end, and `degrees` each neuron's synapses."""
+
+    def __init__(self, wiring: Wiring, op: Sum) -> None:
+        own, others = wiring.ends() if op.end is PRE else wiring.ends()[::-1]
+        degrees = np.bincount(own, minlength=_rounded_up(len(op.space.group), CHUNK))
+        starts = np.append(0, CHUNK * degrees.reshape(-1, CHUNK).max(axis=1).cumsum())
+        if starts[-1] > _MOST_SYNAPSES:
+            raise Unsupported(f"{op.synapses.group.name!r} has too many synapses to sum")
+        self.degrees, self.starts = degrees.astype(float), starts.astype(np.int32)
+        self.places = np.empty(wiring.n, np.int32)
+        firsts = (self.starts[:-1, None] + np.arange(CHUNK, dtype=np.int32)).ravel()
+        call(wiring.support.place_in_slices, wiring.n, own, firsts, self.places)
+        self.others = np.zeros(starts[-1], wiring.program.index_dtype)
+        scatter(self.others, self.places, others)
+
+    def point_to(self, slots: np.ndarray) -> None:
+        """For synapses that are stored in another order."""
+        self.slots = np.zeros(len(self.others), np.int32)
+        scatter(self.slots, self.places, slots)
+        self.dense = _is_dense(self.slots)
+        del self.places
+
+
+def _is_dense(indices: np.ndarray) -> bool:
+    """Whether most chunks have neighbours."""
+    chunks = indices.reshape(-1, CHUNK)
+    sample = np.diff(chunks[:: len(chunks) // 1000 | 1].astype(np.int64), axis=1)
+    return 2 * np.count_nonzero(np.all(sample == 1, axis=1)) > len(sample)
 
 
 def _blocks(n: int) -> list[slice]:

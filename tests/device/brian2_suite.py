@@ -20,18 +20,22 @@ import brainsnn.device  # noqa: F401
 from brainsnn.engine import PlainBrian2Warning
 
 LEAST_COMPILED = 0.85
-# Standalone mode's own tests choose their own device, and GSL is a library apart.
+# Standalone mode's own tests choose their own device.
 MARKERS = "not standalone_only"
 # Tests that do not apply, with the reason.
 NOT_APPLICABLE = {
     "test_ufunc_at_vectorisation": "it counts the log messages of Brian2's NumPy code generator",
+    "test_check_for_invalid_values_linear_integrator": "SymPy 1.14 hangs on it, on any device",
 }
 
 
 class Deselect:
     def pytest_collection_modifyitems(self, items):
         for item in items:
-            if reason := NOT_APPLICABLE.get(item.originalname):
+            reason = NOT_APPLICABLE.get(item.originalname)
+            if item.path.stem == "test_spatialneuron" and item.get_closest_marker("long"):
+                reason = "it takes minutes, all of them on Brian2 itself"
+            if reason:
                 item.add_marker(pytest.mark.skip(reason=reason))
 
 

@@ -34,6 +34,7 @@ DEPRESSING = {
     "on_pre": "v_post += w * x; x *= 0.7",
 }
 STATIC = {"model": "w : 1", "on_pre": "v_post += w"}
+GAPS = {"model": "w : 1\ndrive_post = 0.015 + w * tanh(v_pre - v_post) : 1 (summed)"}
 
 
 def build(rule=STATIC, n=40, p=0.3, **options):
@@ -329,11 +330,11 @@ def test_a_network_that_has_run_can_be_dropped(device):
 
 
 @pytest.mark.parametrize(
-    "rule", [STATIC, STDP, {**STATIC, "on_pre": "v_post += w * rand() * drive_pre"}]
+    "rule", [STATIC, STDP, {**STATIC, "on_pre": "v_post += w * rand() * drive_pre"}, GAPS]
 )
 def test_threads_change_nothing(device, monkeypatch, rule):
     """Also when their number changes during a run, and the targets are cut into tiles."""
-    monkeypatch.setattr(compiled, "count_shares", lambda plan, sharing, n_threads: n_threads)
+    monkeypatch.setattr(compiled, "count_shares", lambda sharing, n_threads: n_threads)
     results = []
     for n_jobs in (1, 3):
         choices = iter([(n_jobs, 0.0), (1, 0.0), (min(2, n_jobs), 0.0)] * 1000)

@@ -206,6 +206,30 @@ def test_clock_driven_summed_shared_and_linked_variables(make, check):
     check(net.simulator(carry=[(chemical, "w"), (net.neurons, "gain")]), net.spikes())
 
 
+@pytest.mark.parametrize("kind", ["alone", "with pathways", "dense"])
+def test_sums_at_both_ends(make, check, kind):
+    model = "dv/dt = (a + b - v) / (9 * ms) : 1\na : 1\nb : 1"
+    net = make(model=model, method="euler")
+    model = """w : 1
+               a_post = w * tanh(v_pre) / (1 + exp(-v_post)) : 1 (summed)
+               b_pre = w * (v_post - v_pre) * j / N : 1 (summed)"""
+    on_pre = None if kind == "alone" else "w *= 0.99"
+    synapses = b2.Synapses(net.neurons[3:], net.neurons[:30], model, on_pre, clock=net.clock)
+    synapses.connect(True if kind == "dense" else "(i * i + j) % 7 < i % 3")
+    synapses.w = np.linspace(-0.1, 0.1, len(synapses))
+    net.network.add(synapses)
+    check(net.simulator(states={"a": True, "b": True}), net.spikes())
+    check(net.simulator(carry=[(synapses, "w")]), net.spikes())
+
+
+@pytest.mark.parametrize("tau", [0.001, 0.1, 1e6])
+def test_traces_of_any_speed(make, check, tau):
+    net = make()
+    rule = TRACES | {"model": TRACES["model"].replace("10 * ms", "tau")}
+    synapses = net.add(**rule, namespace={"tau": tau * ms})
+    check(net.simulator(carry=[(synapses, "w")]), net.spikes())
+
+
 def test_other_generators_timed_arrays_and_clocks(make, check):
     rng = np.random.default_rng(0)
     tables = {

@@ -56,6 +56,11 @@ EXPORT void place_synapses(const Synapses* synapses, const int32_t* receivers, i
     else place(*synapses, receivers, next, (int32_t*)placed, places);
 }
 
+// Gives each synapse the `next` place of its neuron, whose places are a chunk apart.
+EXPORT void place_in_slices(int64_t n, const int32_t* neurons, int32_t* next, int32_t* places) {
+    for (int64_t k = 0; k < n; k++) places[k] = next[neurons[k]], next[neurons[k]] += CHUNK;
+}
+
 template <class Index> static bool repeats(const Index* receivers, int64_t n) {
     for (const Index* chunk = receivers; chunk < receivers + n; chunk += CHUNK) {
         bool found = false;

@@ -12,6 +12,7 @@ struct Neighbours {
 };
 INLINE Vec get(const double* values, Neighbours at) { return Vec::load(values + at.first); }
 INLINE void put(double* values, Neighbours at, Vec x) { x.store(values + at.first); }
+INLINE void add(double* values, Neighbours at, Vec x) { put(values, at, get(values, at) + x); }
 
 // A chunk's indices from a few wide loads, since loads are what limits delivery.
 template <class T> struct Indices {
@@ -37,4 +38,8 @@ template <class T> INLINE Vec get(const double* values, const Indices<T>& at) {
 }
 template <class T> INLINE void put(double* values, const Indices<T>& at, Vec x) {
     UNROLL for (int lane = 0; lane < 8; lane++) values[at[lane]] = x[lane];
+}
+// This is right also where a chunk reaches one element twice.
+template <class T> INLINE void add(double* values, const Indices<T>& at, Vec x) {
+    UNROLL for (int lane = 0; lane < 8; lane++) values[at[lane]] += x[lane];
 }

@@ -15,7 +15,7 @@ from .errors import Unsupported
 from .fusion import arrange
 from .lanes import for_batches
 from .optimise import simplify
-from .plan import Array, Deliver, MonitorStates, Plan, Space, Update
+from .plan import Array, Deliver, FusedLoop, MonitorStates, Plan, Space, Update
 from .queues import is_delayed
 from .record import neuron_dtype
 from .support import load_support
@@ -44,7 +44,7 @@ class Kernel:
         self.program = Program(plan, neuron_dtype(capacity(largest)), batch)
         with ThreadPoolExecutor(1) as pool:
             support = pool.submit(load_support)
-            self.library = load_library(self.program.source)
+            self.library = load_library(self.program.source, gcc_flags=_tuning(plan))
         self.support = support.result()
         self.n_shares = 1
         self.wirings: dict[Space, Wiring] = {}
@@ -131,6 +131,12 @@ class Model:
             if (begin, begin + n) != (-(-first // period), -(-end // period)):
                 raise Unsupported("its clocks round the start or the end of a run differently")
         return first, end
+
+
+def _tuning(plan: Plan) -> tuple[str, ...]:
+    """Long formulas wait for each result in turn, unless independent ones are interleaved."""
+    is_long = any(isinstance(op, FusedLoop) and ex.is_costly(op.roots()) for op in plan.ops)
+    return ("-fschedule-insns", "-fsched-pressure") if is_long else ()
 
 
 def _is_busy(op: Deliver) -> bool:

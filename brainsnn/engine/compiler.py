@@ -78,11 +78,13 @@ def _run(command: list[str], text: str) -> subprocess.CompletedProcess:
     return subprocess.run(command, input=text, capture_output=True, text=True, errors="replace")
 
 
-def load_library(source: str, flags: Sequence[str] = (), cached: bool = True) -> ctypes.CDLL:
+def load_library(
+    source: str, flags: Sequence[str] = (), cached: bool = True, gcc_flags: Sequence[str] = ()
+) -> ctypes.CDLL:
     """The compiled `source`. Raises `Unsupported` if it cannot be built here.
 
-    `flags` may name further files to compile and link. Unless `cached`, the library serves this
-    process alone.
+    `flags` may name further files to compile and link, and Clang gets no `gcc_flags`. Unless
+    `cached`, the library serves this process alone.
     """
     if os.name != "posix":
         raise Unsupported("compiling needs Linux or macOS")
@@ -90,7 +92,8 @@ def load_library(source: str, flags: Sequence[str] = (), cached: bool = True) ->
     command, macros = _toolchain(
         environment("CXX") or "c++", environment("BRAINSNN_CXXFLAGS", ""), environment("PATH", "")
     )
-    command = [*command, "-x", "c++", "-", "-x", "none", *flags]
+    own_flags = () if "__clang__" in macros else gcc_flags
+    command = [*command, *own_flags, "-x", "c++", "-", "-x", "none", *flags]
     system = platform.libc_ver()
     key = hashlib.sha256(repr((source, command, macros, system)).encode()).hexdigest()[:32]
     if key not in _loaded:

@@ -100,14 +100,15 @@ def _end_of_step(ops: list[Op]) -> int:
 
 
 def _mask_resets(ops: list[Op]) -> list[Op]:
-    """Let a cheap reset join a loop over all its neurons that ends the step anyway."""
+    """Let a cheap reset join a loop that ends the step anyway, and that has its variables."""
     split = _end_of_step(ops)
     looped = {op.space for op in ops[split:] if isinstance(op, Update) and op.elementwise}
+    at_hand = set().union(*(op.writes() for op in ops if _is_elementwise(op) and op.period == 1))
     flagged = {op.event for op in ops if isinstance(op, ListSpikes)}
 
     def joined(op: Op) -> Op:
         if isinstance(op, Update) and op.event in flagged and op.space in looped:
-            is_cheap = op.may_run_idle and not ex.is_costly(op.roots())
+            is_cheap = op.writes() <= at_hand and op.may_run_idle and not ex.is_costly(op.roots())
             return masked(op) if is_cheap and masked(op).elementwise else op
         return op
 

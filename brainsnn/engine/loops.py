@@ -252,6 +252,9 @@ class VectorCode(_Code):
         self._locals: dict[Array, Local] = {}
         self._dues: dict[str, str] = {}
         self._last_writers = {array: op for op in loop.stages for array in op.writes()}
+        # A batch takes long formulas stage by stage, so that those of its vectors can overlap.
+        gathers = any(isinstance(op, Gather) for op in loop.stages)
+        self.is_long = ex.is_costly(loop.roots()) and not gathers
         self.stages: list[Stage] = []
         # The stages up to and including each gather.
         self.runs: list[list[Stage]] = [[]]

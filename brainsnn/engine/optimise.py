@@ -6,6 +6,7 @@ All but `_draw_spikes` and `_vector_functions` keep every bit of the result.
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 from . import expr as ex
 from .expr import Node, node

@@ -1,9 +1,9 @@
 """Keep a synaptic variable once per neuron where all of a neuron's synapses agree on it.
 
 They go on agreeing if it is changed only by spikes of one side, with no delay and in a way that
-doesn't depend on the synapse. An exponential trace that spikes of both sides read is kept divided by
-a factor that decays for all neurons alike, and is brought back to its size every few steps. That is
-the same number in exact arithmetic, and differs in the last digits in float64.
+doesn't depend on the synapse. An exponential trace that spikes of both sides read is kept divided
+by a factor that decays for all neurons alike, and is brought back to its size every few steps. That
+is the same number in exact arithmetic, and differs in the last digits in float64.
 """
 
 from __future__ import annotations

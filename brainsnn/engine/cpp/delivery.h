@@ -17,7 +17,7 @@ struct Queue {
         std::vector<std::vector<Segment>> slots;
         std::vector<Segment> due;
         std::vector<int32_t> chunks, senders;
-        int64_t now = 0, n_events = 0;
+        int64_t now = 0, n_events = 0, room = -1;
         int32_t clock = 0;
         bool out_of_memory = false;
 
@@ -25,23 +25,11 @@ struct Queue {
             const int64_t slot = now + delay, size = slots.size();
             return slots[slot < size ? slot : slot - size];
         }
-        // One list of chunks has no ends of rows to mispredict, and tells what to fetch ahead.
-        INLINE void list_chunks(int32_t begin, int32_t end, int32_t sender, int64_t& n_chunks) {
-            typedef int32_t Eight __attribute__((vector_size(32), aligned(4)));
-            const int64_t count = uint32_t(end - begin) / CHUNK;
-            if (n_chunks + count + AHEAD + 8 > int64_t(chunks.size())) {
-                chunks.resize(2 * (n_chunks + count + AHEAD + 8));
-                senders.resize(chunks.size());
-            }
-            int32_t *const to_chunks = chunks.data() + n_chunks, *const to_senders = senders.data() + n_chunks;
-            Eight values = begin + int32_t(CHUNK) * Eight{0, 1, 2, 3, 4, 5, 6, 7};
-            int64_t done = 0;
-            do {
-                *(Eight*)(to_chunks + done) = values;
-                *(Eight*)(to_senders + done) = sender + Eight{};
-                values += int32_t(8 * CHUNK);
-            } while ((done += 8) < count);
-            n_chunks += count;
+        // Makes room for `n_chunks`, and for what is written and fetched beyond them.
+        __attribute__((noinline)) int64_t grow(int64_t n_chunks) {
+            chunks.resize(2 * (n_chunks + AHEAD + 8));
+            senders.resize(chunks.size());
+            return room = chunks.size() - AHEAD - 8;
         }
     };
     const Rows rows;
@@ -52,11 +40,26 @@ Arrivals Support::arrivals(Queue* queue, int64_t number, const Spikes& spikes) c
     const Rows& rows = queue->rows;
     Queue::Tile& tile = queue->tiles[number];
     const int32_t *starts = rows.starts + number * (rows.n_rows + 1), *const last = spikes.neurons + spikes.count;
-    int64_t n_chunks = 0, n_segments = 0;
+    int64_t n_chunks = 0, n_segments = 0, room = tile.room;
+    int32_t *chunks = tile.chunks.data(), *senders = tile.senders.data();
+    // One list of chunks has no ends of rows to mispredict, and tells what to fetch ahead.
+    const auto list_chunks = [&](int32_t begin, int32_t end, int32_t sender) __attribute__((always_inline)) {
+        typedef int32_t Eight __attribute__((vector_size(32), aligned(4)));
+        const int64_t total = n_chunks + uint32_t(end - begin) / CHUNK;
+        if (__builtin_expect(total > room, 0))
+            room = tile.grow(total), chunks = tile.chunks.data(), senders = tile.senders.data();
+        Eight values = begin + int32_t(CHUNK) * Eight{0, 1, 2, 3, 4, 5, 6, 7};
+        do {
+            *(Eight*)(chunks + n_chunks) = values;
+            *(Eight*)(senders + n_chunks) = sender + Eight{};
+            values += int32_t(8 * CHUNK);
+        } while ((n_chunks += 8) < total);
+        n_chunks = total;
+    };
     try {
         if (rows.chunked && tile.slots.size() == 1 && tile.slots[0].empty()) {
             for (const int32_t* sender = spikes.neurons; sender < last; sender++)
-                tile.list_chunks(starts[*sender], starts[*sender + 1], *sender, n_chunks);
+                list_chunks(starts[*sender], starts[*sender + 1], *sender);
         } else {
             for (const int32_t* sender = spikes.neurons; sender < last; sender++) {
                 const int32_t first = rows.delays ? rows.first_rows[*sender] : *sender;
@@ -73,7 +76,7 @@ Arrivals Support::arrivals(Queue* queue, int64_t number, const Spikes& spikes) c
             // Single synapses that Brian2 left in transit come first.
             for (const Segment& segment : tile.due)
                 if (rows.chunked && segment.end - segment.begin >= CHUNK)
-                    tile.list_chunks(segment.begin, segment.end, segment.sender, n_chunks);
+                    list_chunks(segment.begin, segment.end, segment.sender);
                 else
                     n_segments++, tile.n_events += segment.end - segment.begin;
         }

@@ -1,10 +1,9 @@
-"""Time the engine beside Brian2's own ways of running many trials.
+"""Time `Simulator` beside Brian2's quickest way of running many trials.
 
     python benchmarks/engine.py [--parts reference untuned start scale] [--reference FOLDER]
 
 Each measurement runs in a fresh process. Brian2's cpp_standalone is timed by its simulation loop
-alone, with its default flags. The engine is timed by the whole of its first `run`. OpenMP is left
-blank unless the machine is idle.
+alone, with its default flags. The engine is timed by the whole of its first `run`.
 """
 
 from __future__ import annotations
@@ -26,19 +25,17 @@ import brian2 as b2
 import engine_networks as networks
 import numpy as np
 import pandas as pd
-import psutil
 
 import brainsnn
 
 UNTUNED: dict[str, Callable[[Any], networks.Case]] = {
-    "default decoder": lambda reference: networks.default_decoder(),
+    "dense columns": lambda reference: networks.dense_columns(),
     "dense input": lambda reference: networks.dense_input(),
     "nearly silent": lambda reference: networks.rescaled(reference, 0.012, 200),
     "busy": lambda reference: networks.rescaled(reference, 0.9, 100),
     "Izhikevich": lambda reference: networks.izhikevich(),
     "conductances": lambda reference: networks.conductances(),
 }
-CYTHON_TRIALS = 10
 
 
 def fresh(function: Callable, folder: Path, *args: Any) -> Any:
@@ -70,31 +67,9 @@ def engine_on_reference(
     return record.counts(), seconds
 
 
-def standalone_on_reference(
-    reference: Any, plastic: bool, n: int, spacing: float, threads: int
-) -> tuple:
-    b2.prefs.devices.cpp_standalone.openmp_threads = threads
+def standalone_on_reference(reference: Any, plastic: bool, n: int, spacing: float) -> tuple:
     result = reference.run_standalone(plastic, n, spacing, 0)
     return result["counts"], result["loop_s"]
-
-
-def cython_on_reference(reference: Any, plastic: bool, n: int, spacing: float) -> float:
-    """One `run` for each trial, as in most scripts; timed on a few trials, after compiling."""
-    network, source, neurons, synapses = reference.build(plastic, spacing)
-    b2.prefs.codegen.target = "cython"
-    network.add(b2.SpikeMonitor(neurons))
-    network.store()
-
-    def present(trial: np.ndarray) -> None:
-        learned = np.array(synapses.w_[:])
-        network.restore()
-        synapses.variables["w"].set_value(learned)
-        steps, inputs = np.nonzero(trial.T)
-        source.set_spikes(inputs, steps * reference.DT, sorted=True)
-        network.run(reference.N_STEPS * reference.DT, namespace={})
-
-    seconds = [timed(present, trial)[1] for trial in reference.input_spikes(1 + CYTHON_TRIALS)]
-    return n * float(np.mean(seconds[1:]))
 
 
 def reference_table(folder: Path) -> pd.DataFrame:
@@ -102,17 +77,12 @@ def reference_table(folder: Path) -> pd.DataFrame:
     for spacing, n_trials in ((10, 200), (5, 32)):
         for plastic in (False, True):
             job = (plastic, n_trials, spacing)
-            expected, loop = fresh(standalone_on_reference, folder, *job, 0)
+            expected, loop = fresh(standalone_on_reference, folder, *job)
             row = {"standalone s": loop, "same counts": True}
             for n_jobs in (1,) if plastic else (1, 2):
                 counts, seconds = fresh(engine_on_reference, folder, *job, n_jobs)
                 row["same counts"] &= np.array_equal(counts, expected)
                 row |= {f"engine({n_jobs}) s": seconds, f"engine({n_jobs}) ×": loop / seconds}
-            row["OpenMP(2) ×"] = np.nan
-            # Its threads spin at every step, which takes many minutes if they share their cores.
-            if psutil.cpu_percent(1) < 20:
-                row["OpenMP(2) ×"] = loop / fresh(standalone_on_reference, folder, *job, 2)[1]
-            row["Cython ×"] = loop / fresh(cython_on_reference, folder, *job)
             rows[f"{spacing} mm, {'STDP' if plastic else 'fixed'}, {n_trials} trials"] = row
     return pd.DataFrame.from_dict(rows, orient="index")
 

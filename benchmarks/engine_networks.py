@@ -111,13 +111,20 @@ def rescaled(reference: Any, density: float, n_trials: int) -> Case:
     return Case(network, source, neurons, spikes, "v = 0; lastspike = -1e4 * second")
 
 
-def default_decoder(n_trials: int = 60) -> Case:
-    """The default cube for 64 electrodes and three bands, on 3 s at 160 Hz."""
-    from brainsnn.cube import BandCube
-    from brainsnn.space import talairach
-
-    points = talairach().positions
-    sites = points[np.random.default_rng(0).choice(len(points), 64, replace=False)]
-    cube = BandCube(random_state=0).build(sites, 160.0, n_bands=3).to_brian2()
-    spikes = random_spikes((n_trials, len(cube.source), 480), 0.3)
-    return Case(cube.network, cube.source, cube.neurons, spikes, "v = 0")
+def dense_columns(n_trials: int = 64) -> Case:
+    """Six bands of 40 neurons, each of which listens to all 128 lines of its band."""
+    clock = b2.Clock(6.25 * ms)
+    source, spikes = stimulus(clock, (n_trials, 6 * 128, 480), 0.2)
+    neurons = b2.NeuronGroup(
+        6 * 40,
+        "dv/dt = -v / (6.5 * ms) : 1",
+        threshold="v > 0.3",
+        reset="v -= 0.3",
+        method="exact",
+        clock=clock,
+    )
+    drive = b2.Synapses(source, neurons, "w : 1", on_pre="v_post += w", clock=clock)
+    i, j = np.nonzero(np.arange(len(source))[:, None] // 128 == np.arange(len(neurons)) // 40)
+    drive.connect(i=i, j=j)
+    drive.w = np.random.default_rng(0).normal(0, 0.125, len(i))
+    return Case(b2.Network(source, neurons, drive), source, neurons, spikes, "v = 0")

@@ -16,6 +16,7 @@ from ..engine import brian2_compat as compat
 from ..engine.errors import Unsupported, tell_once
 from ..engine.locks import BRIAN2_LOCK
 from ..engine.options import count_threads
+from .noise import Noise
 from .runs import Progress, Runner
 
 
@@ -41,13 +42,20 @@ class EngineDevice(RuntimeDevice):
         self.compiled: bool | None = None
         self.reason: str | None = None
         self.runs: Counter[str | None] = Counter()
-        self._n_threads, self._is_running_plain = 1, False
+        self._n_threads, self._is_running_plain, self._noise = 1, False, Noise()
         # By a network's first object, so that its kernel goes when the objects do.
         self._runners: WeakKeyDictionary[Any, Runner] = WeakKeyDictionary()
 
     def activate(self, build_on_run: bool = True, **options: Any) -> None:
         self._n_threads = count_threads(options.get("n_jobs", -1))
         super().activate(build_on_run, **options)
+
+    def get_random_state(self) -> dict[str, Any]:
+        return super().get_random_state() | {"brainsnn": tuple(self._noise)}
+
+    def set_random_state(self, state: dict[str, Any]) -> None:
+        super().set_random_state(state)
+        self._noise = Noise(*state.get("brainsnn", ()))
 
     def code_object_class(
         self, codeobj_class: Any = None, fallback_pref: str = "codegen.target"
@@ -100,12 +108,16 @@ class EngineDevice(RuntimeDevice):
             for clock in clocks:
                 compat.set_interval(clock, network.t_, duration)
             runner = self._runners.pop(objects[0], None)
-            if runner and runner.is_current(network, objects, namespace):
+            is_current = runner is not None and runner.is_current(network, objects, namespace)
+            if runner and is_current:
                 runner.repeat_before_run(objects, namespace)
             else:
                 for obj in objects:
                     self._runners.pop(obj, None)
                 runner = Runner(network, objects, namespace)
             self._runners[objects[0]] = runner
-            runner.start(network.t_, duration, namespace, self._n_threads)
+            compat.warn_of_unused_objects(is_new=not is_current)
+            self._noise = runner.start(
+                network.t_, duration, namespace, self._n_threads, self._noise
+            )
             return runner

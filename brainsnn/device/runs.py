@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any
 
 import brian2 as b2
-import numpy as np
 from brian2.core.magic import MagicNetwork
 from brian2.core.network import TextReport
 
@@ -20,6 +19,7 @@ from ..engine.plan import CallPython, DrawSpikes, ListSpikes
 from ..engine.queues import under_way
 from ..engine.state import State, TracesDiffer, listed
 from .monitors import MonitorFeed
+from .noise import Noise
 
 
 class Progress:
@@ -76,7 +76,10 @@ class Runner:
             if obj.active and overrides(obj, "before_run"):
                 obj.before_run(namespace)
 
-    def start(self, start: float, duration: float, namespace: Any, n_threads: int) -> None:
+    def start(
+        self, start: float, duration: float, namespace: Any, n_threads: int, noise: Noise
+    ) -> Noise:
+        """Returns the noise that is left for later runs."""
         first, self._end = self.model.steps(start, duration)
         used = {name for _, name in self.model.symbols.externals.values()}
         self._namespace = {name: namespace[name] for name in used if name in namespace}
@@ -84,8 +87,8 @@ class Runner:
         compat.leave_code_objects(self.model.symbols.runners, self._namespace)
         self._load(first)
         if self.state.kernel.program.is_random:
-            # From NumPy, as Brian2's are, so that `seed` and `restore` cover them.
-            self.state.seeds[:] = np.random.randint(2**64, dtype=np.uint64)  # noqa: NPY002
+            self.state.seeds[:], noise = noise.take(first, self._end)
+        return noise
 
     def _load(self, step: int) -> None:
         """Take everything from Brian2."""

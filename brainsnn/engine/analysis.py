@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -42,6 +43,8 @@ _TEMPLATES = {
     "spikemonitor", "statemonitor", "ratemonitor",
 }  # fmt: skip
 _MOST_PARTS_OF_A_STEP = 100
+# Brian2's own tests are users of it like any other.
+_OF_BRIAN2 = re.compile(r"brian2\.(?!tests)")
 
 
 @dataclass
@@ -89,7 +92,7 @@ def uses_gsl(obj: Any) -> bool:
 def overrides(obj: Any, *methods: str) -> bool:
     """Whether any of these methods is the user's own."""
     found = (getattr(obj, name, BrianObject.run) for name in methods)
-    return not all(str(getattr(method, "__module__", "")).startswith("brian2.") for method in found)
+    return not all(_OF_BRIAN2.match(str(getattr(method, "__module__", ""))) for method in found)
 
 
 def runs_python(obj: Any) -> bool:

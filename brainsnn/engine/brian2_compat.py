@@ -5,6 +5,7 @@ No other module uses a private name of Brian2's, so a new release can break only
 
 from __future__ import annotations
 
+import gc
 import sys
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -405,6 +406,16 @@ def run_on_brian2(network: Any, *args: Any, **options: Any) -> None:
 
 def was_stopped(network: Any) -> bool:
     return network._stopped or b2.Network._globally_stopped
+
+
+def warn_of_unused_objects(is_new: bool) -> None:
+    """Brian2 does so as they are collected. A full collection takes longer than many runs, so that
+    is only for a network that `is_new`, where there is something to find."""
+    if b2.prefs.get("logging.warn_for_unused_objects", True):
+        is_worth_it = is_new and any(
+            getattr(ref(), "_network", True) is None for ref in list(b2.BrianObject.__instances__())
+        )
+        gc.collect(2 if is_worth_it else 1)
 
 
 def has_run_in(network: Any, objects: list[Any]) -> bool:

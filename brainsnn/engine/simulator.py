@@ -31,7 +31,7 @@ from .job import Job, Setup, as_job
 from .locks import BRIAN2_LOCK
 from .memory import require_memory
 from .outputs import output_bytes
-from .parameters import applied, used_names, with_unit
+from .parameters import _constants, applied, used_names, with_unit
 from .plain import run_plain, runtime_mode
 from .record import SpikeRecord, label
 from .state import TracesDiffer
@@ -125,6 +125,12 @@ class Simulator:
     def carried(self) -> list[Any]:
         """The Brian2 variables that `carry` named."""
         return list(self._setup.carried)
+
+    @property
+    def constants(self) -> dict[str, Any]:
+        """The present value of each constant that `run` can vary by its name."""
+        with BRIAN2_LOCK:
+            return _constants(self._setup.objects(), self._setup.namespace)
 
     @property
     def noisy(self) -> bool:

@@ -254,7 +254,7 @@ def _is_dense(indices: np.ndarray) -> bool:
     """Whether most chunks have neighbours."""
     chunks = indices.reshape(-1, CHUNK)
     sample = np.diff(chunks[:: len(chunks) // 1000 | 1].astype(np.int64), axis=1)
-    return 2 * np.count_nonzero(np.all(sample == 1, axis=1)) > len(sample)
+    return bool(2 * np.count_nonzero(np.all(sample == 1, axis=1)) > len(sample))
 
 
 def _blocks(n: int) -> list[slice]:

@@ -25,11 +25,15 @@ MARKERS = "not standalone_only"
 # Tests that do not apply, with the reason.
 NOT_APPLICABLE = {
     "test_ufunc_at_vectorisation": "it counts the log messages of Brian2's NumPy code generator",
+    "test_set_reset_device_implicit": "it needs the runtime device to be the active one",
     "test_check_for_invalid_values_linear_integrator": "SymPy 1.14 hangs on it, on any device",
 }
 
 
-class Deselect:
+class Plugin:
+    def pytest_runtest_setup(self):
+        b2.seed(0)
+
     def pytest_collection_modifyitems(self, items):
         for item in items:
             reason = NOT_APPLICABLE.get(item.originalname)
@@ -47,14 +51,13 @@ def kind_of(reason):
 def main():
     warnings.simplefilter("ignore", PlainBrian2Warning)
     b2.prefs.codegen.target = "numpy"
-    b2.prefs.logging.file_log = False
     b2.prefs.logging.console_log_level = "ERROR"
     b2.BrianLogger.log_level_error()
     preferences = PreferencePlugin(b2.prefs)
     preferences.device = "brainsnn"
     options = make_argv([str(Path(b2.__file__).parent / "tests")], MARKERS)
     options += ["-p", "no:cacheprovider", "-W", "ignore", *sys.argv[1:]]
-    failed = pytest.main(options, plugins=[preferences, Deselect()])
+    failed = pytest.main(options, plugins=[preferences, Plugin()])
 
     runs = Counter()
     for reason, count in all_devices["brainsnn"].runs.items():

@@ -254,8 +254,8 @@ def test_seed_and_restore_cover_the_noise(device):
     monitor = b2.SpikeMonitor(group)
     network = b2.Network(group, monitor)
 
-    def spikes():
-        network.run(20 * ms)
+    def spikes(duration=20):
+        network.run(duration * ms)
         return list(monitor.i)
 
     b2.seed(1)
@@ -267,7 +267,11 @@ def test_seed_and_restore_cover_the_noise(device):
     assert spikes() == first
     network.restore()
     b2.seed(1)
-    assert spikes() == first
+    network.run(5 * ms)
+    network.store("midway")
+    for _ in range(2):
+        network.restore("midway", restore_random_state=True)
+        assert spikes(15) == first
 
 
 def test_reports_see_the_network_and_can_stop_it(device, capsys):
@@ -317,6 +321,17 @@ def test_brian2_still_warns_of_nan_and_of_names_that_clash(device):
         b2.Network(group).run(50 * ms)
     assert device.compiled
     assert {"resolution_conflict", "invalid_values"} <= {log[1].split(".")[-1] for log in logs}
+
+
+def test_brian2_still_warns_of_an_object_that_was_left_out(device):
+    network, *_ = build()
+    forgotten = b2.NeuronGroup(1, "v : 1", name="forgotten")
+    forgotten.namespace["itself"] = forgotten
+    gc.collect()
+    with catch_logs() as logs:
+        del forgotten
+        network.run(1 * ms, namespace={})
+    assert any("'forgotten'" in log[2] for log in logs)
 
 
 def test_a_network_that_has_run_can_be_dropped(device):

@@ -92,6 +92,11 @@ def test_each_trial_is_the_network_with_its_values_set_by_hand():
     assert table.loc[4].tolist() == pytest.approx([0.025, 0.024, len(monitor), len(monitor) / 0.24])
 
 
+def test_the_constants_that_can_vary():
+    own = {"tau": 10 * ms, "f": 90 * Hz, "rest": 2 * ms}
+    assert driven(compile=False)[0].constants == own | {"level": 10 * mV, "k": 1}
+
+
 def test_no_source_and_no_spikes():
     group = b2.NeuronGroup(1, "dv/dt = -v / tau : 1", method="exact", dt=ms)
     group.v = 1

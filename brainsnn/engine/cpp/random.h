@@ -19,7 +19,7 @@ INLINE Bits counter(Neighbours elements) {
 }
 
 template <class Seed> INLINE Seed stream(Seed seed, int64_t call, int64_t step) {
-    return mix(seed + mix((call << 44) + uint64_t(step)));
+    return mix(seed + (mix(GOLDEN * (call + 1)) + 0xd1342543de82ef95 * step));
 }
 template <class Stream, class Element> INLINE auto bits(Stream stream, Element element) {
     return mix(stream + counter(element));

@@ -20,8 +20,10 @@ import numpy as np
 from brian2.codegen.generators import CodeGenerator
 from brian2.core.base import weakproxy_with_fallback as weak
 from brian2.core.network import _check_multiple_summed_updaters
+from brian2.core.variables import Variable
 from brian2.devices.cpp_standalone import CPPStandaloneCodeObject
 from brian2.devices.device import all_devices
+from brian2.utils import caching
 
 from .errors import Unsupported
 
@@ -182,12 +184,27 @@ def _no_code_objects() -> dict[str, Any]:
     return {"codeobj": None, "_pushspikes_codeobj": None, "_code_objects": []}
 
 
+def _hashing_once(hashable: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Brian2's caches take most of `before_run` to describe the same variables again and again."""
+    known: dict[int, tuple[Any, Any]] = {}
+
+    def once(obj: Any) -> Any:
+        if not isinstance(obj, Variable | b2.Function):
+            return hashable(obj)
+        if id(obj) not in known:
+            known[id(obj)] = obj, hashable(obj)
+        return known[id(obj)][1]
+
+    return once
+
+
 def read_code(runners: list[Any], prepare: Callable[[], None]) -> list[Code | None]:
     """The code of each runner, which `prepare` makes by calling their `before_run`.
 
     So Brian2 itself resolves the names, checks the units and warns of what it would warn of.
     """
     with ExitStack() as undo:
+        undo.enter_context(_replaced(caching, _hashable=_hashing_once(caching._hashable)))
         for runner in runners:
             undo.enter_context(_replaced(runner, codeobj_class=_CodeObject, **_no_code_objects()))
         prepare()

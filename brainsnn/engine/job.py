@@ -30,10 +30,15 @@ class Setup:
     final: dict[str, tuple[Any, Any]]
     probes: list[Any]
     namespace: Mapping[str, Any]
+    in_order: list[Any] | None = None
 
     def objects(self) -> list[Any]:
         """Everything that runs, in order."""
-        return sorted_objects(self.network, self.probes)
+        return self.in_order or sorted_objects(self.network, self.probes)
+
+    def as_it_is_now(self) -> Setup:
+        """For one run, which need sort the objects only once."""
+        return replace(self, in_order=self.objects())
 
     @property
     def spiking(self) -> Any:

@@ -197,28 +197,29 @@ class Simulator:
         -------
         SpikeRecord
         """
-        setup = self._setup
         with BRIAN2_LOCK:
+            setup = self._setup.as_it_is_now()
             self._look_around(sys._getframe(1))
             job = as_job(setup, spikes, duration, parameters, n_trials, seed, bins)
         require_memory(output_bytes(setup, job))
         with self._learning, options.reporter(progress, job.n_trials) as report:
-            record = self._run(replace(job, n_threads=options.count_threads(n_jobs), report=report))
+            job = replace(job, n_threads=options.count_threads(n_jobs), report=report)
+            record = self._run(setup, job)
         for each in job.parameters:
             record.parameters[each.label] = with_unit(each.values.copy(), each.dimensions)
         return record
 
-    def _run(self, job: Job) -> SpikeRecord:
-        setup = self._setup
+    def _run(self, setup: Setup, job: Job) -> SpikeRecord:
         if job.n_trials > 1 and any(each.is_delay for each in job.parameters):
             # Delays decide how synapses are laid out, so such trials share nothing.
-            return SpikeRecord.concatenate(self._run(job.only(k)) for k in range(job.n_trials))
+            trials = map(job.only, range(job.n_trials))
+            return SpikeRecord.concatenate(self._run(setup, trial) for trial in trials)
         # Whether a constant is an integer is part of the model, as delays are.
         structural = [each for each in job.parameters if each.variable is None or each.is_delay]
         while True:
             try:
                 with BRIAN2_LOCK, applied(structural, 0, setup.objects(), setup.namespace) as names:
-                    model = self._update(names)
+                    model = self._update(names, setup.objects())
                     compiled = model and CompiledJob(model, setup, job, names)
                 return compiled.run() if compiled else run_plain(setup, job)
             except TracesDiffer as error:
@@ -233,10 +234,10 @@ class Simulator:
         if caller.f_code is self._home and caller.f_locals is not caller.f_globals:
             self._locals.update({k: x for k, x in caller.f_locals.items() if _is_constant(x)})
 
-    def _update(self, namespace: Mapping[str, Any]) -> Model | None:
+    def _update(self, namespace: Mapping[str, Any], objects: Any = None) -> Model | None:
         """Analyse and compile the network, unless its structure is as it last was."""
         with BRIAN2_LOCK:
-            objects = self._setup.objects()
+            objects = objects or self._setup.objects()
             if self._model and self._model.is_current(objects, namespace):
                 return self._model
             if not self._model and fingerprint(objects) == self._fingerprint:

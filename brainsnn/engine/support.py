@@ -16,6 +16,8 @@ _NUMBER, _REAL = ctypes.c_int64, ctypes.c_double
 
 def as_word(value: Any) -> int:
     """A number, or the address of an array, a `Table` or a `Handle`. None is a null pointer."""
+    if type(value) is int:
+        return value
     if isinstance(value, np.ndarray):
         return value.ctypes.data
     return int(getattr(value, "address", value) or 0)

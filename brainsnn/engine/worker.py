@@ -51,7 +51,8 @@ class Worker:
 
     def __init__(self, start: Start, job: Job) -> None:
         self.start, self.job = start, job
-        self.state = state = start.state.twin(start.own)
+        # The only trial of a job may use up the start.
+        self.state = state = start.state if job.n_trials == 1 else start.state.twin(start.own)
         for op in state.plan.each(EmitSpikes):
             if op.generator is None and job.spikes is not None:
                 _, n_inputs, n_steps = job.spikes.shape
@@ -64,7 +65,7 @@ class Worker:
     def begin(self, trials: slice) -> None:
         """Go back to the start, for one trial or for a batch."""
         state, start = self.state, self.start
-        for array in start.own:
+        for array in start.own if state is not start.state else ():
             np.copyto(state.data[array], start.state.data[array])
         for event, lists in start.state.spikes.items():
             state.spikes[event].restart(lists.neurons, lists.cursor)

@@ -22,7 +22,8 @@ from ..space import Space, talairach
 from ..space.frames import check_points
 from .brian import runtime_mode
 from .layout import Layout
-from .learning import Learner
+from .learners import Learners, with_learners
+from .learning import Runner
 from .models import PROJECTIONS, Neuron, Plasticity, as_model, constants_of
 from .network import Blueprint, Brian2Cube
 from .schedule import Schedule, class_rewards
@@ -31,6 +32,8 @@ from .wiring import Wiring
 
 Rules = str | Plasticity | Sequence[str | Plasticity] | None
 Bins = int | np.ndarray | None
+
+_MOST_MIXED = 256  # places; what learners must remember grows with their square
 
 
 class BaseCube(Part):
@@ -109,7 +112,11 @@ class BaseCube(Part):
         self.inputs_: Inputs = positions
         self.seed_ = int(check_random_state(self.random_state).randint(2**31))
         space = talairach() if self.space is None else self.space
-        circuit = self.resolved_wiring().wire(positions, space, np.random.default_rng(self.seed_))
+        rng, schedule = np.random.default_rng(self.seed_), self.part("schedule")
+        circuit = self.resolved_wiring().wire(positions, space, rng)
+        mixes = 1 < len(positions.places) <= _MOST_MIXED and slowing == 1
+        if mixes and schedule.n_learners and any(rule.takes_errors for rule in rules):
+            circuit = with_learners(circuit, positions, (schedule.n_folds, schedule.n_learners), rng)
         self.layout_: Layout = circuit.layout
         n_neurons = len(self.layout_) - self.layout_.n_relays
         shapes = ((2 * len(positions), n_neurons), (n_neurons, n_neurons))
@@ -122,7 +129,7 @@ class BaseCube(Part):
         }
         delays = self._delay_steps(circuit.recurrent, sfreq)
         self._set(Blueprint(neuron, rules, constants, dt, *circuit[1:], per_neuron, delays))
-        self.__dict__.pop("_learner", None)
+        self.__dict__.pop("_runner", None)
         self.classes_: list[Any] = []
         self.n_seen_ = 0
         self.pruning_ = (0, 0)
@@ -143,13 +150,13 @@ class BaseCube(Part):
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
-        return {k: value for k, value in state.items() if k not in ("_simulator", "_learner")}
+        return {k: value for k, value in state.items() if k not in ("_simulator", "_runner")}
 
     def __copy__(self) -> Self:
         """A snapshot. It shares the compiled simulator until either cube learns."""
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__)
-        twin.__dict__.pop("_learner", None)
+        twin.__dict__.pop("_runner", None)
         return twin
 
     @property
@@ -251,7 +258,7 @@ class BaseCube(Part):
 
     def training_subset(self, n_trials: int, n_steps: int) -> np.ndarray:
         """Which trials of a stage to learn from."""
-        learns = self.blueprint_.rules and self.n_neurons
+        learns = self.blueprint_.without_errors().rules and self.n_neurons
         return self.part("schedule").subset(n_trials, n_steps) if learns else np.arange(0)
 
     def learn(
@@ -259,7 +266,7 @@ class BaseCube(Part):
         spikes: ArrayLike,
         y: ArrayLike | None = None,
         bins: Bins = None,
-        reward: np.ndarray | None = None,
+        signal: np.ndarray | None = None,
     ) -> SpikeRecord:
         """Present the trials in turn with the rules on, and return the response while learning.
 
@@ -270,32 +277,33 @@ class BaseCube(Part):
             The classes, from which a rule that declares ``reward`` gets `class_rewards`.
         bins : int or array, optional
             As in `run`.
-        reward : array (n_trials, n_neurons), optional
-            Instead of ``y``, each neuron's reward in each trial, such as a readout's error.
+        signal : array (n_trials, n_neurons), optional
+            Instead of ``y``, each neuron's ``reward`` or ``error`` in each trial.
         """
         lines = self._lines(spikes)
         if not (self.blueprint_.rules and self.n_neurons):
             return self.run(spikes, bins=bins)
-        return self._with_relays(lines, self._learn(lines, y, self._kept_bins(bins), reward))
+        return self._with_relays(lines, self._learn(lines, y, self._kept_bins(bins), signal))
 
     def train(
-        self, spikes: ArrayLike, y: ArrayLike | None = None, reward: np.ndarray | None = None
+        self, spikes: ArrayLike, y: ArrayLike | None = None, signal: np.ndarray | None = None
     ) -> Self:
         """`learn`, without the cost of a record."""
         if self.blueprint_.rules and self.n_neurons:
-            self._learn(self._lines(spikes), y, 1, reward)
+            self._learn(self._lines(spikes), y, 1, signal)
         return self
 
     def _learn(
-        self, lines: np.ndarray, y: ArrayLike | None, bins: Bins, reward: np.ndarray | None
+        self, lines: np.ndarray, y: ArrayLike | None, bins: Bins, signal: np.ndarray | None
     ) -> SpikeRecord:
-        if not self.blueprint_.supervised:
-            reward = None
-        elif reward is None:
-            reward = self._class_rewards(y)
+        blueprint = self.blueprint_.without_errors() if signal is None else self.blueprint_
+        if signal is None and blueprint.supervised:
+            signal = self._class_rewards(y)
+        elif signal is not None and not (blueprint.supervised or blueprint.error_rule):
+            raise ValueError("No rule of this cube declares reward or error, to take the signal.")
         self.__dict__.pop("_simulator", None)  # it will be out of date, and may be large
-        learner = self.__dict__.setdefault("_learner", Learner())
-        record, learned = learner.run(self.blueprint_, lines, self.seeds(lines), bins, reward)
+        runner = self.__dict__.setdefault("_runner", Runner(learning=True))
+        record, learned = runner.run(blueprint, lines, self.seeds(lines), bins, signal)
         schedule, before = self.part("schedule"), self.blueprint_.learned()
         kept = {
             name: schedule.kept(before[name], after, len(lines), self.n_seen_)
@@ -303,6 +311,16 @@ class BaseCube(Part):
         }
         self._set(self.blueprint_.with_learned(kept))
         return record
+
+    def learners(self) -> Learners | None:
+        """The columns that learn from errors, if there are any."""
+        own = self.layout_.learners.size
+        return Learners(self.blueprint_, self.layout_, self.inputs_) if own else None
+
+    def set_learners(self, weights: np.ndarray) -> Self:
+        """Give those columns other weights."""
+        self._set(Learners(self.blueprint_, self.layout_, self.inputs_).blueprint(weights))
+        return self
 
     def _class_rewards(self, y: ArrayLike | None) -> np.ndarray:
         if y is None:
@@ -315,9 +333,9 @@ class BaseCube(Part):
     def end_stage(self, n_trials: int = 0) -> Self:
         """Count a stage's trials, and prune the synapses that learn, all together, by ``prune``."""
         self.n_seen_ += n_trials
-        self.__dict__.pop("_learner", None)
+        self.__dict__.pop("_runner", None)
         blueprint = self.blueprint_
-        names = [name for name in PROJECTIONS if blueprint.rule_for(name)] or ["recurrent"]
+        names = list(filter(blueprint.without_errors().rule_for, PROJECTIONS)) or ["recurrent"]
         parts = [getattr(blueprint, name) for name in names]
         w = np.concatenate([part.w for part in parts])
         floor = np.concatenate([part.initial for part in parts]) * (self.prune_to == "initial")

@@ -1,4 +1,4 @@
-"""The default wiring: columns of ON and OFF neurons for each band, below the inputs."""
+"""The default wiring: columns of neurons, one for each band, that listen to their own place."""
 
 from __future__ import annotations
 
@@ -7,8 +7,10 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from ..encoding import Inputs
-from ..space import Space, nearest_neurons
-from .layout import Layout
+from ..encoding.inputs import SIZE
+from ..space import Cap, Space, nearest_neurons
+from ..space.electrodes import HEAD_CENTRE
+from .layout import OFF, ON, Layout
 from .synapses import Projection, small_world
 from .wiring import Circuit, Wiring, check_small_world
 
@@ -16,12 +18,15 @@ _WEAKEST = 0.1  # of a neuron's strongest input weight; weaker synapses would on
 
 
 class Columns(Wiring):
-    """Columns of neurons at points of the space, with an ON and an OFF neuron for each band.
+    """Columns of neurons at points of the space, with an ON neuron for each band.
 
-    A neuron listens to the nearest inputs in its band, with weights of length 1. In an ON neuron
-    positive spikes excite and negative ones inhibit, in an OFF neuron the reverse. So ON less OFF
-    follows the local waveform, and ON plus OFF the local power. Neurons of one polarity and band
-    are wired as a small world.
+    On a head, a column listens to the pattern that a dipole at its place would send to the scalp.
+    Without one, it listens to the nearest inputs. Its weights have length 1. In an ON neuron
+    positive spikes excite and negative ones inhibit, so its rate follows the local power. The broad
+    band also has an OFF neuron, with the opposite weights: ON less OFF follows the waveform.
+    Neurons of one polarity and band are wired as a small world.
+
+    On a head there is also a scalp column for each electrode, in the broad band alone.
 
     Parameters
     ----------
@@ -35,12 +40,14 @@ class Columns(Wiring):
     n_neighbours : int
         The most places that a column listens to.
     fall_off, max_fall_off : float
-        The length over which input weights fall by e, in spacings of the places; and its limit in
-        mm, since places far apart see different things.
+        Without a head, the length over which input weights fall by e, in spacings of the places;
+        and its limit in mm, since places far apart see different things.
     radius : float
         Columns up to this many of their spacings apart are connected.
     inhibitory : float
         The share of recurrent synapses that start negative.
+    tangential : float
+        On a head, the share of columns whose dipole lies along the scalp, and does not point at it.
     """
 
     tag = "columns"
@@ -50,11 +57,12 @@ class Columns(Wiring):
         n_sites: int | None = None,
         weight: float = 0.05,
         direct: bool = False,
-        n_neighbours: int = 8,
+        n_neighbours: int = 5,
         fall_off: float = 0.6,
         max_fall_off: float = 25.0,
         radius: float = 1.5,
         inhibitory: float = 0.5,
+        tangential: float = 0.375,
     ) -> None:
         self.n_sites = n_sites
         self.weight = weight
@@ -64,6 +72,7 @@ class Columns(Wiring):
         self.max_fall_off = max_fall_off
         self.radius = radius
         self.inhibitory = inhibitory
+        self.tangential = tangential
 
     def wire(self, inputs: Inputs, space: Space, rng: np.random.Generator) -> Circuit:
         """The circuit for these inputs, with its neurons at points of ``space``."""
@@ -73,27 +82,52 @@ class Columns(Wiring):
         n_sites = usual if self.n_sites is None else self.n_sites
         if not (isinstance(n_sites, int | np.integer) and n_sites > 0):
             raise ValueError(f"n_sites must be a positive whole number, not {n_sites!r}.")
-        sites = space.take(_choose_sites(space, places, min(n_sites, len(space)), rng))
-        drive = self._drive(sites.positions, places, space.spacing)
+        sites = space.take(chosen := _choose_sites(space, places, min(n_sites, len(space)), rng))
+        if inputs.cap is None:
+            drive, scalp = self._drive(sites.positions, places, space.spacing), np.empty(0, int)
+        else:
+            drive = np.vstack([self._dipoles(sites.positions, inputs.cap), np.eye(len(places))])
+            scalp = len(sites) + np.arange(len(places))
         if self.direct and len(sites) >= len(places):
             drive[: len(places)] = np.eye(len(places))
 
-        heard = sparse.csr_array(drive.T)[inputs.place].tocoo()
-        neuron = inputs.band[heard.row] * len(sites) + heard.col
-        shape = (len(inputs), inputs.n_bands * len(sites))
-        rises_to_on = sparse.coo_array((heard.data, (heard.row, neuron)), shape)
-        driving = sparse.kron([[1, -1], [-1, 1]], rises_to_on, format="coo")
+        columns = np.arange(len(sites))
+        # Each population: its sites, band and polarity. The small worlds come first.
+        worlds = [*((columns, band, ON) for band in range(inputs.n_bands)), (columns, 0, OFF)]
+        others = [(scalp, 0), (columns[: np.count_nonzero(inputs.band == SIZE)], SIZE)]
+        groups = worlds + [(own, band, sign) for own, band in others for sign in (ON, OFF)]
+        site = np.concatenate([own for own, _, _ in groups])
+        band, polarity = np.repeat([rest for _, *rest in groups], [len(g[0]) for g in groups], 0).T
+
+        listening = sparse.csr_array(inputs.band[:, None] == band).tocoo()
+        w = drive[site[listening.col], inputs.place[listening.row]]
+        w = np.where(band[listening.col] == SIZE, 1, w) * polarity[listening.col]
+        rises = sparse.coo_array((w, listening.coords), listening.shape)
+        rises.eliminate_zeros()
 
         reach = self.radius * _spacing(sites.positions, space.spacing)
-        worlds = [
-            small_world(sites.positions, reach, self.inhibitory, rng).to_sparse()
-            for _ in range(2 * inputs.n_bands)
-        ]
+        each = [small_world(sites.positions, reach, self.inhibitory, rng) for _ in worlds]
+        recurrent = self.weight * sparse.block_diag([own.to_sparse() for own in each], format="coo")
+        recurrent.resize((len(site), len(site)))
+        below = nearest_neurons(space, places, distinct=False)[: len(scalp)]
         return Circuit(
-            Layout.columns(sites, inputs.n_bands, drive),
-            Projection.from_sparse(driving),
-            Projection.from_sparse(self.weight * sparse.block_diag(worlds, format="coo")),
+            Layout(space.take(np.r_[chosen, below]), site, band, polarity, 0, drive, scalp),
+            Projection.from_sparse(sparse.vstack([rises, -rises])),
+            Projection.from_sparse(recurrent),
         )
+
+    def _dipoles(self, sites: np.ndarray, cap: Cap) -> np.ndarray:
+        """Input weights (n_sites, n_places): the strongest part of each dipole's pattern."""
+        outward = sites - HEAD_CENTRE
+        around = np.cross(outward, [0.0, 1.0, 0.1])
+        directions = np.stack([outward, around, np.cross(outward, around)])
+        order = np.arange(len(sites))
+        kind = np.where(order < (1 - self.tangential) * len(sites), 0, 1 + order % 2)
+        field = cap.head.lead_field(cap.modes, KDTree(cap.head.sources).query(sites)[1])
+        drive = np.einsum("scd,sd->sc", field, directions[kind, order])
+        ranks = np.argsort(np.argsort(-np.abs(drive), axis=1, kind="stable"), axis=1)
+        drive *= ranks < self.n_neighbours
+        return drive / np.linalg.norm(drive, axis=1, keepdims=True).clip(min=1e-30)
 
     def _drive(self, sites: np.ndarray, places: np.ndarray, least_spacing: float) -> np.ndarray:
         """Input weights (n_sites, n_places) that fall off with distance; each row has length 1."""

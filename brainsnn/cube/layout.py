@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
+from ..encoding.inputs import SIZE
 from ..space import Space
 from ..state import Saved
 
@@ -22,7 +23,7 @@ class Layout(Saved):
     sites : Space
         The places that hold neurons.
     site_of_neuron, band : ndarray of int, shape (n_neurons,)
-        Each neuron's site, and the band of the inputs that it listens to.
+        Each neuron's site, and the band of the inputs that it listens to: -1 for the size line.
     polarity : ndarray of int, shape (n_neurons,)
         1 for an ON neuron, which a positive signal excites; -1 for an OFF neuron; else 0.
     n_relays : int
@@ -31,6 +32,10 @@ class Layout(Saved):
     drive : ndarray, shape (n_columns, n_places)
         How strongly each of the first sites listens to each place of the inputs. The sites after
         those have no inputs of their own, and are credited to the places near them.
+    scalp : ndarray of int, shape (n_places,) or (0,)
+        The sites that each listen to one electrode alone, and stand for no place in the brain.
+    learners : ndarray of int, shape (n_folds, n_in_a_group)
+        The sites that learn from errors: see `Learners`. Their ``drive`` is that before learning.
     """
 
     tag = "layout"
@@ -41,6 +46,8 @@ class Layout(Saved):
     polarity: np.ndarray
     n_relays: int
     drive: np.ndarray
+    scalp: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    learners: np.ndarray = field(default_factory=lambda: np.empty((0, 0), int))
 
     @staticmethod
     def single(sites: Space, n_relays: int = 0) -> Layout:
@@ -77,9 +84,11 @@ class Layout(Saved):
     def to_frame(self) -> pd.DataFrame:
         """One row per recorded neuron: site, x, y and z in mm, area, band, polarity and role."""
         site = self.site_of_neuron
+        kinds = [np.arange(len(site)) < self.n_relays, self.band == SIZE]
+        kinds += [np.isin(site, self.learners), np.isin(site, self.scalp)]
         return pd.DataFrame(
             {"site": site}
             | dict(zip("xyz", self.sites.positions[site].T, strict=True))
             | {"area": self.sites.areas()[site], "band": self.band, "polarity": self.polarity}
-            | {"role": np.where(np.arange(len(site)) < self.n_relays, "relay", "neuron")}
+            | {"role": np.select(kinds, ["relay", "size", "learner", "scalp"], "neuron")}
         )

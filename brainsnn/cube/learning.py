@@ -1,4 +1,4 @@
-"""Run trials with the learning rules on."""
+"""Run trials again and again while the weights change."""
 
 from __future__ import annotations
 
@@ -13,53 +13,58 @@ from .models import PROJECTIONS
 from .network import Blueprint
 
 
-class Learner:
-    """A cube's plastic Brian2 objects and their simulator, kept from call to call in a stage."""
+class Runner:
+    """A cube's Brian2 objects and their simulator, kept while only weights and thresholds differ."""
 
-    def __init__(self) -> None:
-        self._n_rewards = -1
+    def __init__(self, learning: bool) -> None:
+        self.learning = learning
+        self._rules: Any = None
+        self._n_signals = 0
 
-    def _build(self, blueprint: Blueprint, n_rewards: int) -> None:
+    def _build(self, blueprint: Blueprint, n_signals: int) -> None:
         with runtime_mode():
-            parts = blueprint.build(learning=True, n_rewards=n_rewards)
+            parts = blueprint.build(self.learning, n_signals)
         groups = zip(PROJECTIONS, (parts.input_synapses, parts.synapses), strict=True)
         self._variables: dict[str, tuple[Any, str]] = {
-            name: (group, "w")
-            for name, group in groups
-            if blueprint.rule_for(name) and group.active
+            name: (group, "w") for name, group in groups if group.active
         } | {name: (parts.neurons, name) for name in blueprint.per_neuron}
-        self._network, self._n_rewards = parts.network, n_rewards
-        carry = list(self._variables.values())
+        self._changing = [name for name in blueprint.changing if name in self._variables]
+        self._changing = self._changing if self.learning else []
+        self._network, self._rules, self._n_signals = parts.network, blueprint.rules, n_signals
+        carry = [self._variables[name] for name in self._changing]
         self._simulator = engine.Simulator(parts.network, parts.source, parts.neurons, carry)
 
     def run(
         self,
         blueprint: Blueprint,
         lines: np.ndarray,
-        seeds: np.ndarray,
+        seed: np.ndarray | int,
         bins: int | np.ndarray | None,
-        reward: np.ndarray | None,
+        signal: np.ndarray | None = None,
     ) -> tuple[SpikeRecord, dict[str, np.ndarray]]:
-        """The response to the source's lines, and `Blueprint.learned` after them."""
+        """The response to the source's lines, and what the rules changed of `Blueprint.learned`.
+
+        ``signal``, (n_trials, n_neurons), is each neuron's ``reward`` or ``error`` in each trial.
+        """
         n_trials, _, n_steps = lines.shape
         shape = (n_trials, blueprint.recurrent.shape[0])
-        if reward is not None and np.shape(reward) != shape:
-            raise ValueError(f"reward must have the shape {shape}, not {np.shape(reward)}.")
-        n_rewards = 0 if reward is None else n_trials
-        if n_rewards != self._n_rewards:
-            self._build(blueprint, n_rewards)
-        # The objects may be left from an earlier call, whose changes were only partly kept.
+        if signal is not None and np.shape(signal) != shape:
+            raise ValueError(f"signal must have the shape {shape}, not {np.shape(signal)}.")
+        if blueprint.rules != self._rules or (signal is not None and n_trials > self._n_signals):
+            self._build(blueprint, 0 if signal is None else n_trials)
         before = blueprint.learned()
         for name, (group, variable) in self._variables.items():
             group.variables[variable].set_value(before[name])
-        if reward is not None:
-            self._network["teacher"].variables["w"].set_value(np.ravel(reward))
-            teacher = np.zeros((n_trials, n_trials, n_steps), bool)
-            teacher[..., 0] = np.eye(n_trials)
+        if signal is not None:
+            padded = np.pad(signal, ((0, self._n_signals - n_trials), (0, 0)))
+            self._network["teacher"].variables["w"].set_value(padded.ravel())
+            teacher = np.zeros((n_trials, self._n_signals, n_steps), bool)
+            teacher[..., 0] = np.eye(n_trials, self._n_signals)
             lines = np.concatenate([lines, teacher], axis=1)
-        record = self._simulator.run(lines, seed=seeds, bins=bins, progress=False)
+        record = self._simulator.run(lines, n_jobs=1, seed=seed, bins=bins, progress=False)
         learned = {}
-        for name, (group, variable) in self._variables.items():
+        for name in self._changing:
+            group, variable = self._variables[name]
             learned[name] = np.array(group.variables[variable].get_value())
             if not np.isfinite(learned[name]).all():
                 raise ValueError(f"Learning drove {variable} to NaN or infinity. Check the rule.")

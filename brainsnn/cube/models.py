@@ -67,12 +67,17 @@ class Plasticity(Saved):
     neuron, on_spike : str
         Equations and reset statements that are added to the neuron's while it learns. If they
         declare ``reward``, the cube sets that at the start of each trial: see `BaseCube.learn`.
+        If they declare ``error``, the rule changes the input synapses of the columns that learn
+        from the readout, which sets it.
     learned_in_neuron : sequence of str
         Constants of the neuron model that ``neuron`` turns into variables, one for each neuron.
     constants : dict
         A number or a Brian2 quantity for each constant in the text.
     input_constants : dict
         The constants that are different in the input synapses.
+    follows_coincidences : bool
+        Whether, on average, a weight moves by ``error`` times the coincidences of its input with
+        the neuron's whole input. Stored coincidences can then stand in for earlier trials.
     """
 
     tag = "plasticity"
@@ -86,6 +91,7 @@ class Plasticity(Saved):
     learned_in_neuron: Sequence[str] = ()
     constants: Mapping[str, Any] = field(default_factory=dict)
     input_constants: Mapping[str, Any] = field(default_factory=dict)
+    follows_coincidences: bool = False
 
     def __post_init__(self) -> None:
         for text in (self.synapse, self.neuron):
@@ -98,11 +104,18 @@ class Plasticity(Saved):
             check_name(name)
         check_values(self.constants)
         check_values(self.input_constants)
+        if self.takes_errors and (self.supervised or not self.changes("inputs")):
+            raise ValueError("A rule that declares error must act on the inputs, with no reward.")
 
     @property
     def supervised(self) -> bool:
         """Whether the rule declares ``reward``."""
         return "reward" in declared_in(self.neuron)
+
+    @property
+    def takes_errors(self) -> bool:
+        """Whether the rule declares ``error``."""
+        return "error" in declared_in(self.neuron)
 
     def changes(self, projection: str) -> bool:
         """Whether the weights of "inputs" or "recurrent" learn by this rule."""

@@ -60,6 +60,21 @@ class Blueprint(Saved):
         """Whether a rule takes a reward."""
         return any(rule.supervised for rule in self.rules)
 
+    @property
+    def error_rule(self) -> Plasticity | None:
+        """The rule that takes the readout's errors, if any."""
+        return next((rule for rule in self.rules if rule.takes_errors), None)
+
+    def without_errors(self) -> Blueprint:
+        """With only the other rules."""
+        return replace(self, rules=[rule for rule in self.rules if not rule.takes_errors])
+
+    @property
+    def changing(self) -> list[str]:
+        """Those of `learned` that a rule changes."""
+        in_neuron = [name for rule in self.rules for name in rule.learned_in_neuron]
+        return [*filter(self.rule_for, PROJECTIONS), *in_neuron]
+
     def rule_for(self, projection: str) -> Plasticity | None:
         """The rule that changes "inputs" or "recurrent", if any."""
         found = [rule for rule in self.rules if rule.changes(projection)]
@@ -81,15 +96,15 @@ class Blueprint(Saved):
             per_neuron=values,
         )
 
-    def build(self, learning: bool, n_rewards: int = 0) -> Brian2Cube:
+    def build(self, learning: bool, n_signals: int = 0) -> Brian2Cube:
         """Make the objects.
 
-        The source gets ``n_rewards`` further lines. A spike in one adds its weights in the synapses
-        named "teacher", (n_rewards · n_neurons,), to the neurons' ``reward``.
+        The source gets ``n_signals`` further lines. A spike in one adds its weights in the synapses
+        named "teacher", (n_signals · n_neurons,), to the neurons' ``reward`` or ``error``.
         """
         clock = brian2.Clock(self.dt * brian2.second)
         source = brian2.SpikeGeneratorGroup(
-            self.inputs.shape[0] + n_rewards, [], [] * brian2.second, clock=clock, name="source"
+            self.inputs.shape[0] + n_signals, [], [] * brian2.second, clock=clock, name="source"
         )
         neurons = self._neurons(clock, self.rules if learning else ())
         driving = self._synapses("inputs", source, neurons, learning)
@@ -97,8 +112,8 @@ class Blueprint(Saved):
         if self.delay_steps is not None and len(self.recurrent):
             recurrent.delay = self.delay_steps * clock.dt
         network = brian2.Network(source, neurons, driving, recurrent)
-        if n_rewards:
-            network.add(self._teacher(source, neurons, n_rewards))
+        if n_signals:
+            network.add(self._teacher(source, neurons, n_signals))
         return Brian2Cube(network, source, neurons, driving, recurrent)
 
     def _neurons(self, clock: Any, rules: Sequence[Plasticity]) -> Any:
@@ -141,11 +156,12 @@ class Blueprint(Saved):
             name=projection,
         )
 
-    def _teacher(self, source: Any, neurons: Any, n_rewards: int) -> Any:
-        line, post = np.divmod(np.arange(n_rewards * len(neurons)), len(neurons))
+    def _teacher(self, source: Any, neurons: Any, n_signals: int) -> Any:
+        line, post = np.divmod(np.arange(n_signals * len(neurons)), len(neurons))
         shape = (len(source), len(neurons))
         wiring = Projection.of(line + self.inputs.shape[0], post, np.zeros(len(post)), shape)
-        model = {"model": "w : 1", "on_pre": "reward_post += w", "name": "teacher"}
+        name = "error" if self.error_rule else "reward"
+        model = {"model": "w : 1", "on_pre": f"{name}_post += w", "name": "teacher"}
         return _connect(source, neurons, wiring, **model)
 
 

@@ -78,7 +78,7 @@ class Cube(BaseCube):
 
 
 class BandCube(BaseCube):
-    """The default decoder's cube: `Columns` of fast neurons with homeostasis and weak STDP.
+    """The default decoder's cube: `Columns` of fast neurons, some of which learn from errors.
 
     Its schedule learns from 6,000 steps of a stage, within which thresholds settle, and gives a
     later stage the weight of 2 trials.
@@ -97,7 +97,7 @@ class BandCube(BaseCube):
         space: Space | None = None,
         n_sites: int | None = None,
         neuron: str | Neuron = "lif_fast",
-        plasticity: Rules = ("homeostasis", "stdp_recurrent"),
+        plasticity: Rules = ("homeostasis", "stdp_recurrent", "stdp_error"),
         constants: Mapping[str, Any] | None = None,
         weight: float | None = None,
         direct: bool | None = None,

@@ -19,13 +19,33 @@ class Schedule(Part):
         learned, where k is this or its number of trials, whichever is less. A readout's class means
         sharpen only as the root of n, so the cube goes on learning and still changes less than they
         can resolve.
+    n_folds, n_learners : int
+        A rule that takes errors gets this many groups of columns, with this many in each.
+    max_passes : int
+        The most passes of that rule over the trials. Held-out trials decide how many are kept.
+    step : float
+        How far a pass moves a neuron's weights, which have length 1.
     """
 
     tag = "schedule"
 
-    def __init__(self, max_steps: int | None = None, stage_weight: float | None = None) -> None:
-        self.max_steps = max_steps
-        self.stage_weight = stage_weight
+    def __init__(
+        self,
+        max_steps: int | None = None,
+        stage_weight: float | None = None,
+        n_folds: int = 4,
+        n_learners: int = 2,
+        max_passes: int = 4,
+        step: float = 0.7,
+    ) -> None:
+        self.max_steps, self.stage_weight = max_steps, stage_weight
+        self.n_folds, self.n_learners = n_folds, n_learners
+        self.max_passes, self.step = max_passes, step
+
+    def moved(self, weights: np.ndarray, change: np.ndarray) -> np.ndarray:
+        """Weights (..., n_places) of length 1, turned by one step towards where a pass led."""
+        across = change - np.vecdot(change, weights)[..., None] * weights
+        return _unit(weights + self.step * _unit(across))
 
     def subset(self, n_trials: int, n_steps: int) -> np.ndarray:
         """Which of a stage's trials, of ``n_steps`` each, to learn from."""
@@ -38,6 +58,10 @@ class Schedule(Part):
             return after
         weight = min(n_trials, self.stage_weight)
         return before + (after - before) * weight / (n_seen + weight)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-30)
 
 
 def class_rewards(classes: np.ndarray, n_neurons: int) -> np.ndarray:

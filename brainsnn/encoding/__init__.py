@@ -2,7 +2,7 @@
 
 from .algorithms import bsa, moving_window, split_signs, step_forward, tbr
 from .bands import BandEncoder, level_spikes
-from .base import Encoder, Trace, as_encoder
+from .base import Encoder, Observation, Trace, as_encoder
 from .filterbank import FilterBank
 from .inputs import Inputs, Places
 from .signals import BSA, TBR, MovingWindow, SignalEncoder, StepForward
@@ -18,6 +18,7 @@ __all__ = [
     "FilterBank",
     "Inputs",
     "MovingWindow",
+    "Observation",
     "Places",
     "PopulationRank",
     "RankOrder",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -35,6 +35,23 @@ class Trace:
     note: str = ""
 
 
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """How another recording sees the channels that an encoder was fitted on.
+
+    Attributes
+    ----------
+    mixing, error : ndarray
+        As `Cap.seen_by` gives them.
+    n_times : int
+        Its samples in a trial.
+    """
+
+    mixing: np.ndarray
+    error: np.ndarray
+    n_times: int
+
+
 class Encoder(TransformerMixin, Part, ABC):
     """Signals to signed spikes. A subclass needs only `fit` and `transform`.
 
@@ -62,6 +79,33 @@ class Encoder(TransformerMixin, Part, ABC):
     def pooled(self, people: Sequence[Self]) -> Self:
         """The encoder for someone unknown. This one was fitted on everyone, and so will do."""
         return self
+
+    def aligned(self, trials: Trials) -> Self:
+        """An encoder like this one, fitted on another person's trials."""
+        return clone(self).fit(trials)
+
+    def extended(self, trials: Trials) -> Self:
+        """This encoder, once it knows that trials like these are normal too."""
+        return self
+
+    def observing(self, observation: Observation) -> Self:
+        """This encoder for another cap or sampling rate, if it can serve one."""
+        raise NotImplementedError
+
+    def without(self, patterns: np.ndarray) -> Self:
+        """An unfitted copy that ignores patterns (n_channels, n_patterns), if it can."""
+        raise ValueError(f"{type(self).__name__} cannot leave the eyes out. BandEncoder can.")
+
+    def draws(self, X: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Numbers of trials with their spikes: first all, and again any that are uncertain."""
+        yield np.arange(len(X)), self.transform(X)
+
+    def filters(self) -> np.ndarray | None:
+        """From channels to the lines of each band, (n_bands, n_places, n_channels), if linear.
+
+        With them, rules locate their sources.
+        """
+        return None
 
     def inputs(self, channels: Places, n_lines: int) -> Inputs:
         """What the lines stand for.

@@ -8,9 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ..space.cap import Cap
 from ..space.names import find_channels
 from ..state import Saved
 from ..trials import list_names
+
+SIZE = -1  # in place of a band, for the line that tells a trial's overall size
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,12 +25,15 @@ class Places(Saved):
     names : list of str
     positions : ndarray, shape (n, 3), or None
         In Talairach mm, or in the frame of the cube's space. None for variables with no place.
+    cap : Cap or None
+        For channels on a head, how they see it.
     """
 
     tag = "places"
 
     names: Sequence[str]
     positions: np.ndarray | None = None
+    cap: Cap | None = None
 
     def __len__(self) -> int:
         return len(self.names)
@@ -52,7 +58,7 @@ class Inputs(Saved):
         Where lines enter.
     place, band : ndarray of int, shape (n_lines,)
         Each line's place and band. The readout follows the waveform of band 0, and the power of
-        all bands.
+        all bands. A line whose band is -1 tells the trial's overall size.
     bands : ndarray, shape (n_bands, 2), or None
         The edges in Hz, if the lines are bands of frequency.
     channels : Places
@@ -97,6 +103,15 @@ class Inputs(Saved):
             raise ValueError("The inputs have no positions yet: see space.place_by_similarity.")
         return self.places.positions
 
+    def with_size_line(self) -> Inputs:
+        """With one more line, for the trial's overall size."""
+        return replace(self, place=np.append(self.place, 0), band=np.append(self.band, SIZE))
+
+    @property
+    def cap(self) -> Cap | None:
+        """That of the channels, if each place is one of them."""
+        return self.places.cap
+
     def placed(self, positions: np.ndarray) -> Inputs:
         """With these positions, (n_places, 3), for the places."""
         places = Places(self.places.names, positions)
@@ -109,7 +124,8 @@ class Inputs(Saved):
 
     def to_frame(self) -> pd.DataFrame:
         """One row per line: its place, x, y and z in mm, its band, and the band's edges in Hz."""
-        edges = np.full((self.n_bands, 2), np.nan) if self.bands is None else self.bands
+        edges = np.full((self.n_bands + 1, 2), np.nan)  # the last is for the size line
+        edges[:-1] = np.nan if self.bands is None else self.bands
         return pd.DataFrame(
             {"place": np.asarray(self.places.names)[self.place]}
             | dict(zip("xyz", self.positions[self.place].T, strict=True))

@@ -46,16 +46,9 @@ class Whitener(TransformerMixin, Part):
         check_scalar(self.ridge, "ridge", Real, min_val=0, include_boundaries="neither")
         X = np.asarray(X)
         ridge = max(self.ridge, (2 * X.shape[1] / (len(X) * X.shape[2])) ** 2)
-        weights = _tempered(np.einsum("tcn,tcn->t", X, X, dtype=float))
-        for last in (False, True):
-            covariance = np.zeros((X.shape[1],) * 2)
-            for weight, trial in zip(weights, X, strict=True):
-                scaled = trial * np.sqrt(weight, dtype=X.dtype)
-                covariance += scaled @ scaled.T
-            self.matrix_ = inverse_root(covariance / (len(X) * X.shape[2]), ridge)
-            if not last:
-                whitened = (self.matrix_.astype(X.dtype) @ trial for trial in X)
-                weights = _tempered(np.array([np.square(z, dtype=float).sum() for z in whitened]))
+        rough = inverse_root(robust_covariance(X), ridge).astype(X.dtype)
+        energies = np.array([np.square(rough @ trial, dtype=float).sum() for trial in X])
+        self.matrix_ = inverse_root(robust_covariance(X, energies), ridge)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -64,7 +57,12 @@ class Whitener(TransformerMixin, Part):
         return self.matrix_ @ np.asarray(X)
 
 
-def _tempered(energies: np.ndarray) -> np.ndarray:
-    """Weights by which no trial counts for more than the median one."""
+def robust_covariance(X: np.ndarray, energies: np.ndarray | None = None) -> np.ndarray:
+    """Of trials (n_trials, n_channels, n), of which none counts for more than the median one."""
+    energies = np.einsum("tcn,tcn->t", X, X, dtype=float) if energies is None else energies
     usual = np.median(energies[energies > 0]) if energies.any() else 1.0
-    return usual / np.maximum(energies, usual)
+    covariance = np.zeros((X.shape[1],) * 2)
+    for weight, trial in zip(usual / np.maximum(energies, usual), X, strict=True):
+        scaled = trial * np.sqrt(weight, dtype=X.dtype)
+        covariance += scaled @ scaled.T
+    return covariance / (len(X) * X.shape[2])

@@ -4,6 +4,7 @@ from .base import POOLED, ClassReadout, Domain, Readout, ValueReadout
 from .blocks import CountFeatures
 from .desnn import DeSNN, DeSNNRegressor, desnn_weights, merge, prune_output
 from .features import spike_features
+from .folds import Folds
 from .kronecker import Shrinkage
 from .lda import SpikeCountLDA
 from .regression import TimeResolvedRegressor
@@ -17,6 +18,7 @@ __all__ = [
     "DeSNN",
     "DeSNNRegressor",
     "Domain",
+    "Folds",
     "Measures",
     "Prototypes",
     "Readout",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..cube import Layout
 from ..engine import SpikeRecord
 from ..parts import Part, is_fitted_name
+from .folds import Folds
 from .summaries import ClassStatistics, Prototypes, statistics_of_rates
 
 
@@ -51,7 +52,11 @@ class Readout(Part, ABC):
         The neurons and the steps of a trial.
     dt_ : float
         The length of a step in seconds.
+    counts_trials : bool
+        Whether each trial is taken for new evidence. An estimator then leaves out copies.
     """
+
+    counts_trials: ClassVar[bool] = False
 
     def start(self, shape: tuple[int, int], dt: float, layout: Layout | None = None) -> Self:
         """Forget everything, and `prepare` for records of (n_neurons, n_steps)."""
@@ -83,12 +88,19 @@ class Readout(Part, ABC):
         return self.extract(record)
 
     @abstractmethod
-    def update(self, features: np.ndarray, y: np.ndarray, domains: np.ndarray) -> Self:
-        """Learn from further trials, in order. ``domains`` numbers each trial's `Domain`."""
+    def update(self, features: np.ndarray, y: np.ndarray, domains: np.ndarray, folds: Folds) -> Self:
+        """Learn from further trials, in order. ``domains`` numbers each trial's `Domain`.
+
+        ``folds`` tells which trials to hold out together, if it tests itself.
+        """
 
     @abstractmethod
     def predict_features(self, features: np.ndarray, domain: Domain = POOLED) -> np.ndarray:
         """Class probabilities (n_trials, n_classes), or values (n_trials,) for a regressor."""
+
+    def folds(self, y: np.ndarray, people: np.ndarray, together: bool = False) -> Folds:
+        """The `Folds` for further trials of these numbered people."""
+        return Folds(np.zeros(len(y), int), False)
 
     def adapt(self, features: np.ndarray, domain: int) -> Self:
         """Learn a domain's baseline from trials without labels, if this readout keeps one."""
@@ -105,7 +117,8 @@ class Readout(Part, ABC):
             raise ValueError(f"y must hold one value for each of the {len(record)} trials.")
         if not hasattr(self, "record_shape_"):
             self.start(record.shape[1:], record.dt, layout)
-        return self.update(self.features(record), y, np.zeros(len(y), int))
+        domains = np.zeros(len(y), int)
+        return self.update(self.features(record), y, domains, self.folds(y, domains))
 
 
 class ClassReadout(ClassifierMixin, Readout):

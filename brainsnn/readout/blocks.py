@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,16 +11,23 @@ from scipy import sparse
 from sklearn.base import clone
 
 from ..cube import Layout
+from ..cube.layout import OFF
+from ..encoding.inputs import SIZE
 from ..engine import SpikeRecord, bin_edges
 from ..state import Saved
 from .kronecker import Shrinkage
 
 WAVE, SLOW_WAVE, POWER_IN_TIME, POWER = "wave", "slow wave", "power in time", "power"
+LEARNED, OVERALL_SIZE = "learned", "size"
 
 
 @dataclass(frozen=True, eq=False)
 class Block(Saved):
-    """One table (n_sites, n_columns) inside a feature vector, which begins at ``start``."""
+    """One table (n_sites, n_columns) inside a feature vector, which begins at ``start``.
+
+    ``sites`` is the site of each row. If its neurons have learned from labels, ``fold`` is the one
+    fold whose labels they have not seen.
+    """
 
     tag = "feature block"
 
@@ -27,6 +35,8 @@ class Block(Saved):
     start: int
     shape: tuple[int, int]
     shrinkage: Shrinkage
+    sites: np.ndarray
+    fold: int | None = None
 
     @property
     def span(self) -> slice:
@@ -44,7 +54,8 @@ class CountFeatures(Saved):
 
     "wave" and "slow wave" are ON less OFF in band 0, in fine and in coarse time bins; a record with
     no ON and OFF neurons lacks them. "power in time" and "power" are the sum over a site's neurons
-    for each band, in a few bins and in one.
+    for each band, in a few bins and in one. Each group of columns that learn has a block "learned"
+    like "power", and the neurons of the size line have one number, "size".
 
     Attributes
     ----------
@@ -72,27 +83,43 @@ class CountFeatures(Saved):
         shape: tuple[int, int],
         layout: Layout | None,
         n_bins: tuple[int, int, int],
-        shrinkages: tuple[Shrinkage, Shrinkage, Shrinkage],
+        shrinkages: Mapping[str, Shrinkage],
     ) -> CountFeatures:
-        """For records of (n_neurons, n_steps). Bins and shrinkages: wave, slow wave, power."""
+        """For records of (n_neurons, n_steps), with at most these bins: wave, slow wave, power."""
         n_neurons, n_steps = shape
         site, (band, polarity) = np.arange(n_neurons), np.zeros((2, n_neurons), np.int8)
+        learners, scalp = np.empty((0, 0), int), np.empty(0, int)
         if layout is not None:
             site, band, polarity = layout.site_of_neuron, layout.band, layout.polarity
-        n_sites, n_bands = int(site.max()) + 1, int(band.max()) + 1
-        n_fine = max(1, min(n_bins[0], n_steps // 2)) if polarity.any() else min(n_bins[2], n_steps)
+            learners, scalp = layout.learners, layout.scalp
+        n_bands, waving = int(band.max()) + 1, np.unique(site[(polarity == OFF) & (band == 0)])
+        n_fine = max(1, min(n_bins[0], n_steps // 2)) if len(waving) else min(n_bins[2], n_steps)
         slow, power = (bin_edges(n_fine, min(n, n_fine)) for n in n_bins[1:])
-        waves = [(WAVE, n_fine, shrinkages[0]), (SLOW_WAVE, len(slow) - 1, shrinkages[1])]
-        powers = [
-            (POWER_IN_TIME, n_bands * (len(power) - 1), shrinkages[2]),
-            (POWER, n_bands, shrinkages[2]),
+        fixed = np.setdiff1d(site, np.r_[learners.ravel(), scalp])
+        wanted = [
+            (WAVE, "wave", waving, n_fine, None),
+            (SLOW_WAVE, "slow_wave", waving, len(slow) - 1, None),
+            (POWER_IN_TIME, "power", fixed, n_bands * (len(power) - 1), None),
+            (POWER, "power", fixed, n_bands, None),
+            *((LEARNED, "learned", own, n_bands, fold) for fold, own in enumerate(learners)),
+            (OVERALL_SIZE, "power", site[band == SIZE][:1], 1, None),
         ]
         blocks: list[Block] = []
-        for name, n_columns, shrinkage in waves + powers if polarity.any() else powers:
-            start = blocks[-1].span.stop if blocks else 0
-            blocks.append(Block(name, start, (n_sites, n_columns), clone(shrinkage)))
+        for name, kind, rows, n_columns, fold in wanted:
+            if len(rows) and kind in shrinkages:
+                start, own = blocks[-1].span.stop if blocks else 0, clone(shrinkages[kind])
+                blocks.append(Block(name, start, (len(rows), n_columns), own, rows, fold))
         edges = bin_edges(n_steps, n_fine)
         return CountFeatures(tuple(blocks), site, band, polarity, edges, slow, power)
+
+    @property
+    def names(self) -> list[str]:
+        """Of the blocks, each once. Blocks of one name give one score, which is their mean."""
+        return list(dict.fromkeys(block.name for block in self.blocks))
+
+    def named(self, name: str) -> list[Block]:
+        """The blocks of that name."""
+        return [block for block in self.blocks if block.name == name]
 
     @property
     def size(self) -> int:
@@ -108,36 +135,45 @@ class CountFeatures(Saved):
         return next(block for block in self.blocks if block.name == name)
 
     @cached_property
-    def _sums(self) -> tuple[sparse.csr_array, sparse.csr_array]:
-        """From neurons to each site's ON less OFF, and to the total of each site and band."""
-        n_sites, n_bands = self[POWER].shape
-        neurons, sign = np.arange(len(self.site)), self.polarity * (self.band == 0)
-        wave = sparse.csr_array((sign, (self.site, neurons)), (n_sites, len(neurons)), np.float32)
-        wave.eliminate_zeros()
-        cells = (np.ones(len(neurons)), (self.site * n_bands + self.band, neurons))
-        return wave, sparse.csr_array(cells, (n_sites * n_bands, len(neurons)), np.float32)
+    def _sums(self) -> list[tuple[np.ndarray, sparse.csr_array, np.ndarray]]:
+        """For each block: its neurons, the sums over those, and the means over its bins."""
+        whole, steps = np.array([0, len(self.edges) - 1]), np.diff(self.edges)
+        cuts = {WAVE: np.arange(len(self.edges)), SLOW_WAVE: self.slow_cuts}
+        sums = []
+        for block in self.blocks:
+            signed = {WAVE: 0, SLOW_WAVE: 0, OVERALL_SIZE: SIZE}.get(block.name)
+            heard = self.band >= 0 if signed is None else self.band == signed
+            neurons = np.flatnonzero(heard & np.isin(self.site, block.sites))
+            bins = _merging((cuts | {POWER_IN_TIME: self.power_cuts}).get(block.name, whole))
+            n_bands = block.shape[1] // bins.shape[1]
+            cells = np.searchsorted(block.sites, self.site[neurons]) * n_bands
+            cells += self.band[neurons].clip(min=0)
+            weights = np.ones(len(neurons)) if signed is None else self.polarity[neurons]
+            shape = (block.shape[0] * n_bands, len(neurons))
+            adding = sparse.csr_array((weights, (cells, np.arange(len(neurons)))), shape, np.float32)
+            sums.append((neurons, adding, bins / (steps @ bins).astype(np.float32)))
+        return sums
 
     def extract(self, record: SpikeRecord) -> np.ndarray:
         """The feature vectors of a record, (n_trials, size)."""
         features = np.empty((len(record), self.size), np.float32)
-        slow, power = _merging(self.slow_cuts), _merging(self.power_cuts)
-        steps, (to_wave, to_power) = np.diff(self.edges), self._sums
         for vector, trial in zip(features, record, strict=True):
             counts = trial.binned(self.edges)[0].astype(np.float32)
-            totals = to_power @ (counts @ power)
-            tables = [totals / (steps @ power), totals.sum(axis=1) / record.n_steps]
-            if self.has_waves:
-                wave = to_wave @ counts
-                tables = [wave / steps, wave @ slow / (steps @ slow), *tables]
-            vector[:] = np.concatenate([table.ravel() for table in tables])
+            for block, (neurons, adding, bins) in zip(self.blocks, self._sums, strict=True):
+                vector[block.span] = (adding @ (counts[neurons] @ bins)).ravel()
         return features
 
     def spikes_per_neuron(self, features: np.ndarray) -> np.ndarray:
-        """The mean over each site's neurons of spikes per step, (n_trials, n_sites, n_bins)."""
-        n_sites, n_bands = self[POWER].shape
-        by_band = self[POWER_IN_TIME].table(features).reshape(len(features), n_sites, n_bands, -1)
-        per_band = (np.bincount(self.site) / n_bands).astype(np.float32)
-        return by_band.mean(axis=2) / per_band[:, None]
+        """The mean over each site's neurons of spikes per step, (n_trials, n_sites, n_bins).
+
+        The sites that are not in the block "power in time" have the mean of those that are.
+        """
+        block, n_bins = self[POWER_IN_TIME], len(self.power_cuts) - 1
+        totals = block.table(features).reshape(len(features), block.shape[0], -1, n_bins).sum(axis=2)
+        rates = totals / np.bincount(self.site[self.band >= 0])[block.sites, None].astype(np.float32)
+        everywhere = np.repeat(rates.mean(axis=1, keepdims=True), self.site.max() + 1, axis=1)
+        everywhere[:, block.sites] = rates
+        return everywhere
 
 
 def _merging(cuts: np.ndarray) -> np.ndarray:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 from sklearn.utils import check_scalar
@@ -12,22 +11,16 @@ from ..cube import Layout
 from ..engine import SpikeRecord
 from .base import Readout
 from .blocks import CountFeatures
-from .kronecker import Shrinkage
 
 
 class CountReadout(Readout):
     """A readout of `CountFeatures`, with a discriminant for each block and stacking."""
 
+    counts_trials = True
+
     n_bins: tuple[int, int, int]
     n_folds: int
     stacking_shrinkage: float
-
-    def _default_parts(self) -> dict[str, Any]:
-        return {
-            "wave": Shrinkage(1.0, 1 / 16, focus=2),
-            "slow_wave": Shrinkage(1.0, 1 / 16, focus=2),
-            "power": Shrinkage(0.5, 1 / 4, focus=1, locality=0.25),
-        }
 
     def prepare(self, layout: Layout | None) -> None:
         """Lay out the blocks of features."""
@@ -38,7 +31,7 @@ class CountReadout(Readout):
                 "n_bins must be three positive numbers, for the wave, the slow wave and power, "
                 f"not {self.n_bins!r}."
             )
-        shrinkages = self.part("wave"), self.part("slow_wave"), self.part("power")
+        shrinkages = {name: self.part(name) for name in self._default_parts()}
         self.plan_ = CountFeatures.plan(self.record_shape_, layout, self.n_bins, shrinkages)
 
     @property

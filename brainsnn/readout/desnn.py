@@ -12,6 +12,7 @@ from ..cube import Layout
 from ..engine import SpikeRecord, bin_edges
 from ..parts import keys_of
 from .base import POOLED, ClassReadout, Domain, Readout, ValueReadout
+from .folds import Folds
 from .summaries import Prototypes
 
 
@@ -82,7 +83,7 @@ class _Repository(Readout):
             len(features), n_neurons, -1
         )
 
-    def update(self, features: np.ndarray, y: np.ndarray, domains: np.ndarray) -> Self:
+    def update(self, features: np.ndarray, y: np.ndarray, domains: np.ndarray, folds: Folds) -> Self:
         """Add an output neuron for each trial, or merge it into a near one of its class."""
         n_neurons = len(self.sizes_)
         new, rates = self.split(features)

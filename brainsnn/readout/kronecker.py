@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.fft import dct
+from scipy.ndimage import gaussian_filter1d
 
 from ..parts import Part
 from ..state import Saved
@@ -29,6 +30,11 @@ class Shrinkage(Part):
         How much the sites that differ most are preferred to the others.
     min_ridge : float
         Added to the sites' ridge: neighbours share most of their input, however many the trials.
+    selectivity : float
+        How much the columns that differ most are preferred to the others.
+    smoothing : float
+        If above 0, the columns are a waveform, and are taken frequency by frequency. Neighbours
+        within this share of all frequencies count as alike, and so do all classes' patterns.
     """
 
     tag = "shrinkage"
@@ -40,12 +46,16 @@ class Shrinkage(Part):
         focus: int = 1,
         locality: float = 0.0,
         min_ridge: float = 0.1,
+        selectivity: float = 0.0,
+        smoothing: float = 0.0,
     ) -> None:
         self.site_ridge = site_ridge
         self.column_ridge = column_ridge
         self.focus = focus
         self.locality = locality
         self.min_ridge = min_ridge
+        self.selectivity = selectivity
+        self.smoothing = smoothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,46 +97,71 @@ class Scatter(Saved):
         if self.sites is not None:
             ridge = shrinkage.site_ridge * len(self.sites) / trials_per_person
             sites = _whitening(self.sites, shrinkage.min_ridge + ridge)
-        columns = _whitening(self.columns, shrinkage.column_ridge * len(self.columns))
-        return KroneckerDiscriminant(sites, columns, shrinkage.focus, shrinkage.locality)
+        ridge = shrinkage.column_ridge * len(self.columns)
+        columns = (_by_frequency if shrinkage.smoothing else _whitening)(self.columns, ridge)
+        return KroneckerDiscriminant(sites, columns, shrinkage)
 
 
 def _whitening(scatter: np.ndarray, ridge: float) -> np.ndarray:
-    """A matrix W such that W.T @ W inverts the scatter, scaled to a mean of 1, plus the ridge."""
-    size, identity = scatter.diagonal().mean(), np.eye(len(scatter))
-    covariance = scatter / size + ridge * identity if size > _NO_SCATTER else identity
-    return lapack.dtrtri(np.linalg.cholesky(covariance), lower=True)[0].astype(np.float32)
+    """The inverse square root of the scatter, scaled to a mean of 1, plus the ridge."""
+    size = scatter.diagonal().mean()
+    if size <= _NO_SCATTER:
+        return np.eye(len(scatter), dtype=np.float32)
+    values, vectors = np.linalg.eigh((scatter / size).astype(np.float32))
+    return vectors / np.sqrt(values.clip(min=0) + np.float32(ridge)) @ vectors.T
+
+
+def _by_frequency(scatter: np.ndarray, ridge: float) -> np.ndarray:
+    """The same for stationary noise: the cosine transform, with each frequency scaled."""
+    cosines = dct(np.eye(len(scatter), dtype=np.float32), axis=0, norm="ortho")
+    powers = gaussian_filter1d(np.vecdot(cosines @ scatter.astype(np.float32), cosines), 1)
+    if powers.mean() <= _NO_SCATTER:
+        return cosines
+    return cosines / np.sqrt(powers.clip(min=0) / powers.mean() + np.float32(ridge))[:, None]
 
 
 @dataclass(frozen=True, eq=False)
 class KroneckerDiscriminant(Saved):
-    """Whitening matrices for sites and for columns, with `Shrinkage`'s focus and locality."""
+    """Whitening matrices for sites and for columns, and what to prefer after them."""
 
     tag = "kronecker discriminant"
 
     sites: np.ndarray | None
     columns: np.ndarray
-    focus: int
-    locality: float
+    shrinkage: Shrinkage
 
     def weights(self, differences: np.ndarray) -> np.ndarray:
-        """The weights that detect each of the differences of means, (..., n_sites, n_columns).
+        """The weights that detect each of the differences of means, (n, n_sites, n_columns).
 
         A real effect is a few patterns in space, each with its course in time or frequency, while
         noise spreads over all. So each singular value s of the whitened difference becomes
         s^(1 + 2 focus). The length is kept, so that a larger difference gets larger weights. With
-        no focus and no locality, this is Fisher's discriminant.
+        no focus, locality or selectivity, this is Fisher's discriminant.
         """
+        prefer = self.shrinkage
         white = differences.astype(np.float32) @ self.columns.T
-        if self.locality:
-            energy = np.square(white).sum(axis=-1, keepdims=True)
-            white *= (energy / energy.max(axis=-2, keepdims=True).clip(min=1e-30)) ** self.locality
+        if prefer.locality:
+            white *= _relative(np.square(white).sum(axis=2, keepdims=True), 1) ** prefer.locality
         white = white if self.sites is None else self.sites @ white
         length = _lengths(white)
-        white = white / length
-        focused = white @ np.linalg.matrix_power(white.swapaxes(-1, -2) @ white, self.focus)
+        focused = self._focused(white := white / length.max())
+        if prefer.selectivity:
+            energy = np.square(focused).sum(axis=1, keepdims=True)
+            if prefer.smoothing:
+                width = prefer.smoothing * energy.shape[2]
+                energy = gaussian_filter1d(energy.mean(axis=0, keepdims=True), width, mode="nearest")
+            root = _relative(energy, 2) ** (prefer.selectivity / 2)
+            focused = self._focused(white * root) * root
         weights = focused * (length / _lengths(focused)) @ self.columns
         return weights if self.sites is None else self.sites.T @ weights
+
+    def _focused(self, white: np.ndarray) -> np.ndarray:
+        if self.shrinkage.smoothing:
+            patterns = np.tensordot(white, white, ((0, 2), (0, 2)))
+            patterns /= np.linalg.norm(patterns).clip(min=1e-30)
+            return np.linalg.matrix_power(patterns, self.shrinkage.focus) @ white
+        white = white / _lengths(white)
+        return white @ np.linalg.matrix_power(white.swapaxes(1, 2) @ white, self.shrinkage.focus)
 
     def class_weights(self, effects: np.ndarray) -> np.ndarray:
         """`weights` for the tables of all classes, (n_classes, n_sites, n_columns)."""
@@ -134,6 +169,10 @@ class KroneckerDiscriminant(Saved):
             return self.weights(effects)
         second = self.weights(effects[1:] - effects[:1]) / 2
         return np.concatenate([-second, second])
+
+
+def _relative(energies: np.ndarray, axis: int) -> np.ndarray:
+    return energies / energies.max(axis=axis, keepdims=True).clip(min=1e-30)
 
 
 def _lengths(tables: np.ndarray) -> np.ndarray:

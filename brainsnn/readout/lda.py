@@ -11,12 +11,16 @@ from sklearn.utils import check_scalar
 from ..cube import Layout
 from ..parts import keys_of
 from .base import POOLED, ClassReadout, Domain
-from .blocks import POWER, POWER_IN_TIME, SLOW_WAVE, WAVE
+from .blocks import LEARNED, OVERALL_SIZE, POWER, POWER_IN_TIME, SLOW_WAVE, WAVE
 from .counts import CountReadout
+from .folds import Folds, plan_folds
+from .heldout import Samples, held_out_scores
 from .kronecker import Shrinkage
 from .stacking import Stacking
 from .summaries import ClassStatistics, Measures, Prototypes
 from .sums import SufficientStatistics
+
+_USUAL_PARTS = 16
 
 
 class SpikeCountLDA(ClassReadout, CountReadout):
@@ -36,9 +40,9 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         square become 0.
     n_bins : (int, int, int)
         The most time bins of the wave, the slow wave and power.
-    wave, slow_wave, power : Shrinkage, optional
+    wave, slow_wave, power, learned : Shrinkage, optional
     n_folds : int
-        Of the cross-validation, if there are as many partial sums.
+        Of the cross-validation, unless the cube has groups of learners: then one for each.
     stacking_shrinkage : float
         Of the correlation between the blocks' scores, which a few trials overstate.
     baseline_prior : float
@@ -64,7 +68,7 @@ class SpikeCountLDA(ClassReadout, CountReadout):
     tag = "spike count lda"
     saved = keys_of(
         *("record_shape", "dt", "plan", "statistics", "classes", "baselines", "effects"),
-        *("discriminants", "stacking", "weights"),
+        *("discriminants", "stacking", "weights", "n_folds"),
     )
 
     def __init__(
@@ -72,19 +76,28 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         per_class: int | None = 16,
         prune: float = 0.0,
         *,
-        n_bins: tuple[int, int, int] = (96, 12, 4),
+        n_bins: tuple[int, int, int] = (320, 12, 4),
         wave: Shrinkage | None = None,
         slow_wave: Shrinkage | None = None,
         power: Shrinkage | None = None,
-        n_folds: int = 16,
+        learned: Shrinkage | None = None,
+        n_folds: int = 4,
         stacking_shrinkage: float = 0.2,
         baseline_prior: float = 4.0,
         others_weight: float = 20.0,
     ) -> None:
         self.per_class, self.prune, self.n_bins = per_class, prune, n_bins
-        self.wave, self.slow_wave, self.power = wave, slow_wave, power
+        self.wave, self.slow_wave, self.power, self.learned = wave, slow_wave, power, learned
         self.n_folds, self.stacking_shrinkage = n_folds, stacking_shrinkage
         self.baseline_prior, self.others_weight = baseline_prior, others_weight
+
+    def _default_parts(self) -> dict[str, Any]:
+        return {
+            "wave": Shrinkage(1.0, 0.005, focus=2, selectivity=4, smoothing=0.025),
+            "slow_wave": Shrinkage(1.0, 1 / 16, focus=2),
+            "power": Shrinkage(0.5, 1 / 8, focus=1, locality=0.25),
+            "learned": Shrinkage(0.5, 1 / 16, focus=0, min_ridge=1, selectivity=1),
+        }
 
     def prepare(self, layout: Layout | None) -> None:
         """Lay out the blocks of features, with sums of 0."""
@@ -94,7 +107,13 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         for name in ("baseline_prior", "others_weight"):
             check_scalar(getattr(self, name), name, Real, min_val=0, include_boundaries="neither")
         super().prepare(layout)
-        self.statistics_ = SufficientStatistics.empty(self.plan_, self.per_class or 1)
+        self.n_folds_ = len(self.plan_.named(LEARNED)) or self.n_folds
+        n_parts = max(self.per_class or 1, self.n_folds_)
+        self.statistics_ = SufficientStatistics.empty(self.plan_.size, self.plan_.blocks, n_parts)
+
+    def folds(self, y: np.ndarray, people: np.ndarray, together: bool = False) -> Folds:
+        """See `plan_folds`."""
+        return plan_folds(y, people, self.n_folds_, self.statistics_.in_folds(self.n_folds_), together)
 
     def adapt(self, features: np.ndarray, domain: int) -> Self:
         """Take a domain's baseline from trials without labels."""
@@ -102,20 +121,34 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         self.baselines_ = self.statistics_.two_way_fit(self.baseline_prior)[0]
         return self
 
-    def update(self, features: np.ndarray, y: np.ndarray, domains: np.ndarray) -> Self:
+    def update(self, features: np.ndarray, y: np.ndarray, domains: np.ndarray, folds: Folds) -> Self:
         """Add the trials to the sums, and work out the weights anew."""
-        sums = self.statistics_.add(features, y, domains, self.plan_, self.per_class is None)
-        self.statistics_, self.classes_ = sums, sums.classes
+        old, plan = self.statistics_, self.plan_
+        n_parts = self.per_class and old.counts.shape[2]
+        parts = old.parts_for(y, folds.index, self.n_folds_, n_parts)
+        sums = self.statistics_ = old.add(features, y, domains, parts, plan.blocks)
+        self.classes_ = sums.classes
         self.baselines_, self.effects_ = sums.two_way_fit(self.baseline_prior)
         self.discriminants_ = [
             scatter.discriminant(block.shrinkage, sums.trials_per_person)
-            for scatter, block in zip(sums.scatters, self.plan_.blocks, strict=True)
+            for scatter, block in zip(sums.scatters, plan.blocks, strict=True)
         ]
-        self.stacking_ = Stacking.fit(
-            sums, self.baselines_, self.plan_, self.n_folds, self.stacking_shrinkage
-        )
         self.weights_ = self._weights(self.effects_)
+        if folds.by_person:  # means over people would hide how much they differ
+            labels, centred = np.searchsorted(sums.classes, y), features - self.baselines_[domains]
+            singles = Samples(centred.astype(np.float32), labels, folds.index, np.ones(len(y), int))
+            samples = self._samples(old.like(sums)).joined(singles)
+        else:
+            samples = self._samples(sums)
+        scores = held_out_scores(samples, plan, sums.scatters, sums.trials_per_person)
+        # A model that rests on size is misled by another gain, so it must be worth that.
+        optional = np.equal(plan.names, OVERALL_SIZE)
+        self.stacking_ = Stacking.fit(scores, samples, self.stacking_shrinkage, optional)
         return self
+
+    def _samples(self, sums: SufficientStatistics) -> Samples:
+        centred, counts = sums.centred_sums(self.baselines_), sums.counts.sum(axis=0)
+        return Samples.of_parts(centred, counts, self.n_folds_, self.per_class or _USUAL_PARTS)
 
     def _weights(self, effects: np.ndarray) -> np.ndarray:
         weights = np.empty_like(effects)
@@ -168,10 +201,17 @@ class SpikeCountLDA(ClassReadout, CountReadout):
 
     def predict_features(self, features: np.ndarray, domain: Domain = POOLED) -> np.ndarray:
         """The probability of each class, if all are equally likely, (n_trials, n_classes)."""
+        return self.stacking_.probabilities(self.scores(features, domain))
+
+    def scores(self, features: np.ndarray, domain: Domain = POOLED) -> np.ndarray:
+        """The score of each class for each name of a block, (n_trials, n_classes, n_names)."""
         weights = self.weights(domain).astype(float)
         centred = features.astype(float) - self.baseline(domain)
-        scores = [centred[:, b.span] @ weights[:, b.span].T for b in self.plan_.blocks]
-        return self.stacking_.probabilities(np.stack(scores, axis=-1))
+        scores = [
+            np.mean([centred[:, b.span] @ weights[:, b.span].T for b in self.plan_.named(name)], 0)
+            for name in self.plan_.names
+        ]
+        return np.stack(scores, axis=-1)
 
     def site_rates(self, features: np.ndarray, layout: Layout) -> np.ndarray:
         """The mean firing rate in Hz at each site, (n_trials, n_sites, n_bins)."""
@@ -230,7 +270,7 @@ class SpikeCountLDA(ClassReadout, CountReadout):
 
     def aggregation(self, distance: float) -> dict[str, Any]:
         """With aggregation, trials are summed into parts; without, each is kept apart."""
-        return {"per_class": (self.per_class or self.n_folds) if distance else None}
+        return {"per_class": (self.per_class or _USUAL_PARTS) if distance else None}
 
     @property
     def n_prototypes_(self) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 from ..parts import keys_of
 from .base import POOLED, Domain, ValueReadout
 from .counts import CountReadout
+from .folds import Folds
 from .kronecker import Scatter, Shrinkage
 from .stacking import regression_gains
 
@@ -48,11 +49,13 @@ class TimeResolvedRegressor(ValueReadout, CountReadout):
         self.n_folds, self.stacking_shrinkage = n_folds, stacking_shrinkage
 
     def _default_parts(self) -> dict[str, Any]:
-        parts = super()._default_parts()
-        parts["slow_wave"].set_params(locality=3)
-        return parts
+        return {
+            "wave": Shrinkage(1.0, 1 / 16, focus=2),
+            "slow_wave": Shrinkage(1.0, 1 / 16, focus=2, locality=3),
+            "power": Shrinkage(0.5, 1 / 4, focus=1, locality=0.25),
+        }
 
-    def update(self, features: np.ndarray, y: np.ndarray, domains: np.ndarray) -> Self:
+    def update(self, features: np.ndarray, y: np.ndarray, domains: np.ndarray, folds: Folds) -> Self:
         """Learn from all trials at once."""
         if hasattr(self, "weights_"):
             raise ValueError("This regressor learns from all its trials at once: call fit.")
@@ -77,7 +80,7 @@ class TimeResolvedRegressor(ValueReadout, CountReadout):
             for block, scatter in zip(blocks, scatters, strict=True):
                 unseen = scatter.add(block.table(residuals[held]), -1)
                 discriminant = unseen.discriminant(block.shrinkage, len(y) / len(members))
-                w = discriminant.weights(block.table(rest)).ravel()
+                w = discriminant.weights(block.table(rest[None])).ravel()
                 yield w / max(float(np.linalg.norm(w)), 1e-12)
 
         scores = np.empty((len(y), len(blocks)))

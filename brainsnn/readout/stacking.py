@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
-from scipy.optimize import nnls
-from scipy.special import logsumexp, softmax
+from scipy.special import logsumexp, ndtr, softmax
 
 from ..state import Saved
-from .blocks import Block, CountFeatures
-from .kronecker import Scatter
-from .sums import SufficientStatistics
+from .heldout import Samples
 
-_SEPARATIONS = np.geomspace(0.02, 50, 400)  # the prior on d' is even over these
+_SEPARATIONS = np.geomspace(0.02, 50, 200)  # the prior on d' is even over these
 _LONE_SEPARATION = 3.5  # the most d' granted to a class of one trial
+_POOLED_WORTH = 16  # the degrees of freedom with which all pairs' covariance counts for each one's
+_LEAST_GAIN = 0.05  # in accuracy, for a block that is used only where it is needed
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +24,7 @@ class Stacking(Saved):
 
     Attributes
     ----------
-    gains, midpoints : ndarray, shape (n_classes, n_classes, n_blocks)
+    gains, midpoints : ndarray, shape (n_classes, n_classes, n_scores)
     """
 
     tag = "stacking"
@@ -36,125 +34,131 @@ class Stacking(Saved):
 
     @staticmethod
     def fit(
-        statistics: SufficientStatistics,
-        baselines: np.ndarray,
-        plan: CountFeatures,
-        n_folds: int,
-        shrinkage: float,
+        scores: np.ndarray, samples: Samples, shrinkage: float, optional: np.ndarray
     ) -> Stacking:
-        """By cross-validation, in which the k-th part of every class is the k-th fold."""
-        sums, counts = statistics.centred_sums(baselines), statistics.counts.sum(axis=0)
-        n_classes = len(counts)
-        gains = np.zeros((n_classes, n_classes, len(plan.blocks)))
-        midpoints = np.zeros_like(gains)
-        if n_classes < 2:
+        """From the samples' held-out scores, (n_samples, n_classes, n_scores).
+
+        The scores that are marked ``optional`` are used only for pairs that need them.
+        """
+        totals = np.bincount(samples.labels, samples.sizes)
+        gains, midpoints = np.zeros((2, len(totals), *scores.shape[1:]))
+        if len(totals) < 2:
             return Stacking(gains, midpoints)
-        sums, counts = _folded(sums, counts, n_folds)
-        scores = np.stack(  # (true class, fold, scored class, block)
-            [
-                _held_out_scores(block, sums, counts, scatter, statistics.trials_per_person)
-                for block, scatter in zip(plan.blocks, statistics.scatters, strict=True)
-            ],
-            axis=-1,
+        a, b = np.triu_indices(len(totals), 1)
+        centres = samples.class_means(scores, np.ones(len(scores)))
+        covariance, dof, clustering = _covariances(scores - centres[samples.labels], samples)
+        first, second = centres[a, a] - centres[a, b], centres[b, a] - centres[b, b]
+        # A class's only trial was not held out, and scores far beyond any that will follow.
+        reach = _LONE_SEPARATION * np.sqrt(covariance.diagonal(0, 1, 2))
+        first, second = (
+            np.where(((totals[i] == 1) & (totals[j] > 1))[:, None], far + (own - far).clip(-reach, reach), own)
+            for i, j, own, far in ((a, b, first, second), (b, a, second, first))
         )
-        totals = counts.sum(axis=1)
-        centres = np.einsum("ck,ckdb->cdb", counts / totals[:, None], scores)
+        margins, n = first - second, totals[a] + totals[b]
+
+        pooled = np.average(covariance, axis=0, weights=dof + 1e-9)
+        covariance += (pooled - covariance) * (_POOLED_WORTH / (_POOLED_WORTH + dof))[:, None, None]
+        # With two trials, this prior makes the spread as wide as the margin. It fades as more come.
+        prior = 4 * (margins**2 / n[:, None] ** 2 + 1e-24)
+        covariance += prior[:, None] * np.eye(scores.shape[2])
+        spreads = np.sqrt(covariance.diagonal(0, 1, 2))
+        # Held-out margins vary twice as much as independent ones: each trial also shapes weights.
+        error = np.sqrt(2 * clustering * (1 / totals[a] + 1 / totals[b]))[:, None]
+        margins, error = _drawn_together(margins / spreads, error)
+        separations = _believed(margins, error)
+        mix = _mix(separations * ~optional, covariance, shrinkage, ~optional)
+        if optional.any():
+            fuller = _mix(separations, covariance, shrinkage, optional | True)
+            accuracies = [ndtr(np.sqrt(np.vecdot(m, separations)) / 2) for m in (mix, fuller)]
+            mix = np.where((accuracies[1] - accuracies[0] > _LEAST_GAIN)[:, None], fuller, mix)
+        gains[a, b] = gains[b, a] = np.where(spreads > 1e-10, mix / spreads, 0)
+
         overall = np.tensordot(totals / totals.sum(), centres, 1)
-        for a, b in combinations(range(n_classes), 2):
-            pair = [a, b]
-            contrast = centres[pair, a] - centres[pair, b]
-            deviations = scores[pair, :, a] - scores[pair, :, b] - contrast[:, None]
-            contrast = _capped_if_lone(contrast, deviations, counts[pair])
-            margins = contrast[0] - contrast[1]
-            gains[a, b] = gains[b, a] = _pair_gains(margins, deviations, counts[pair], shrinkage)
-            midpoints[a, b] = contrast.mean(axis=0) - (overall[a] - overall[b])
-            midpoints[b, a] = -midpoints[a, b]
+        middle = ((first + second) / 2 - (overall[a] - overall[b])) / spreads
+        if len(totals) > 2:
+            noise = np.mean((1 / totals[a] + 1 / totals[b]) / 2)
+            middle *= (1 - noise / np.mean(middle**2, axis=0).clip(min=1e-30)).clip(min=0)
+        midpoints[a, b], midpoints[b, a] = middle * spreads, -middle * spreads
         return Stacking(gains, midpoints)
 
     def log_odds(self, scores: np.ndarray) -> np.ndarray:
-        """From scores (n, n_classes, n_blocks), those of each pair, (n, n_classes, n_classes)."""
-        differences = scores[:, :, None] - scores[:, None] - self.midpoints
-        return np.einsum("tabk,abk->tab", differences, self.gains)
+        """From scores (n, n_classes, n_scores), those of each pair, (n, n_classes, n_classes)."""
+        own = np.einsum("tak,abk->tab", scores, self.gains)
+        return own - own.swapaxes(1, 2) - np.vecdot(self.gains, self.midpoints)
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         """Pairwise coupling for equally likely classes: p[a] ∝ 1 / Σ_b exp(−odds[a, b])."""
         return softmax(-logsumexp(-self.log_odds(scores), axis=2), axis=1)
 
 
-def _folded(sums: np.ndarray, counts: np.ndarray, n_folds: int) -> tuple[np.ndarray, np.ndarray]:
-    used = np.count_nonzero(counts.any(axis=0))
-    if used <= n_folds:
-        return sums[:, :used], counts[:, :used]
-    folds = [slice(k, None, n_folds) for k in range(n_folds)]
-    return (
-        np.stack([sums[:, fold].sum(axis=1) for fold in folds], axis=1),
-        np.stack([counts[:, fold].sum(axis=1) for fold in folds], axis=1),
-    )
+def _covariances(deviations: np.ndarray, samples: Samples) -> tuple[np.ndarray, np.ndarray, float]:
+    """For each pair of classes, the covariance over single trials of the difference of its scores.
 
-
-def _held_out_scores(
-    block: Block, fold_sums: np.ndarray, counts: np.ndarray, scatter: Scatter, per_person: float
-) -> np.ndarray:
-    """The mean score (true class, fold, scored class), by weights fitted without that fold."""
-    sums = block.table(fold_sums)
-    total, n = sums.sum(axis=1), counts.sum(axis=1)
-    scores = np.zeros((*counts.shape, len(counts)))
-    for k in range(counts.shape[1]):
-        spare = counts[:, k] < n  # a class's only trial can't be held out
-        rest = total - sums[:, k] * spare[:, None, None]
-        n_rest = (n - counts[:, k] * spare).astype(np.float32)
-        effects = rest / n_rest[:, None, None] - rest.sum(axis=0) / n_rest.sum()
-        # A whitening that had seen the fold would hide its noise, and make the block too sure.
-        size = counts[:, k].clip(min=1)[:, None, None]
-        share = np.sqrt(counts[:, k] * spare * n_rest / n)[:, None, None]
-        held = (share * (sums[:, k] / size - rest / n_rest[:, None, None])).astype(np.float32)
-        discriminant = scatter.add(held, -1).discriminant(block.shrinkage, per_person)
-        weights = discriminant.class_weights(effects)
-        scores[:, k] = np.tensordot(sums[:, k], weights, ((1, 2), (1, 2)))
-    return scores / counts.clip(min=1)[..., None]
-
-
-def _capped_if_lone(contrast: np.ndarray, deviations: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The mean scores (2, n_blocks) of two classes, of which one may have a single trial.
-
-    That trial was not held out, so its noise is in the weights, and it scores far beyond any that
-    will follow. Its class is taken to lie at most a few of the other's standard deviations away.
+    Also its degrees of freedom, and how many times more folds differ than their trials explain.
     """
-    totals = counts.sum(axis=1)
-    lone, other = np.argsort(totals)
-    if totals[lone] > 1 or totals[other] == 1:
-        return contrast
-    squares = counts[other] @ deviations[other] ** 2
-    reach = _LONE_SEPARATION * np.sqrt(squares / (np.count_nonzero(counts[other]) - 1))
-    return contrast[other] + (contrast - contrast[other]).clip(-reach, reach)
+    n_classes, n_scores = deviations.shape[1:]
+    within, between = np.zeros((2, n_classes, n_classes, n_scores, n_scores))
+    dof_within, dof_between, dof_trials = np.zeros((3, n_classes))
+    for label in range(n_classes):
+        own = samples.labels == label
+        contrasts, sizes = deviations[own, label, None] - deviations[own], samples.sizes[own]
+        fold = np.unique(samples.folds[own], return_inverse=True)[1]
+        members = (fold == np.arange(fold.max() + 1)[:, None]) * sizes
+        means = np.tensordot(members / members.sum(axis=1, keepdims=True), contrasts, 1)
+        within[label] = _squares(contrasts - means[fold], sizes)
+        between[label] = _squares(means, members.sum(axis=1))
+        dof_within[label], dof_between[label] = len(sizes) - len(means), len(means) - 1
+        dof_trials[label] = sizes.sum() - len(means)
+    a, b = np.triu_indices(n_classes, 1)
+    within, between = within[a, b] + within[b, a], between[a, b] + between[b, a]
+    inner, outer, trials = ((n[a] + n[b])[:, None, None] for n in (dof_within, dof_between, dof_trials))
+    # Means of several trials show only a sample of the scatter within their fold.
+    variance = np.where(inner > 0, within / inner.clip(min=1), between / outer.clip(min=1))
+    covariance = (variance * trials + between) / (trials + outer).clip(min=1)
+    usual, found = (m.diagonal(0, 1, 2).sum(axis=0) for m in (variance * outer, between))
+    clustering = np.mean(found[usual > 0] / usual[usual > 0]) if usual.any() else 1
+    return covariance, (inner + outer).ravel(), max(1.0, float(clustering))
 
 
-def _pair_gains(
-    margins: np.ndarray, deviations: np.ndarray, counts: np.ndarray, shrinkage: float
+def _squares(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """From (n, n_classes, n_scores), the weighted sums of products, (n_classes, n_scores, n_scores)."""
+    return (values.T * weights).swapaxes(0, 1) @ values.swapaxes(0, 1)
+
+
+def _drawn_together(values: np.ndarray, error: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Estimates for all pairs, shrunk to their mean as far as error explains their differences."""
+    if len(values) < 2:
+        return values, error * np.ones_like(values)
+    true = (values.var(axis=0) - np.mean(error**2)).clip(min=0)
+    own = true / (true + error**2)
+    # The pairs of n classes are worth about n / 2 independent ones.
+    left = own + (1 - own) / np.sqrt(len(values) / 2).clip(min=1)
+    return values.mean(axis=0) + own * (values - values.mean(axis=0)), error * np.sqrt(left)
+
+
+def _believed(separations: np.ndarray, error: np.ndarray) -> np.ndarray:
+    """The posterior mean of each d'."""
+    grid = _SEPARATIONS.astype(np.float32)
+    z = (separations[..., None].astype(np.float32) - grid) / error[..., None].astype(np.float32)
+    # The grid's steps must not be coarser than the error.
+    return np.where(separations > 6 * error, separations, softmax(-0.5 * z**2, axis=-1) @ grid)
+
+
+def _mix(
+    separations: np.ndarray, covariance: np.ndarray, shrinkage: float, allowed: np.ndarray
 ) -> np.ndarray:
-    """Log odds per unit of each block's score, as linear discriminant analysis gives them."""
-    scaled = (deviations * np.sqrt(counts)[..., None]).reshape(-1, len(margins))
-    # With two trials, the prior makes the spread as wide as the margin. It fades as trials come.
-    prior = 4 * (np.diag(margins**2) / counts.sum() ** 2 + 1e-24 * np.eye(len(margins)))
-    covariance = scaled.T @ scaled / max(np.count_nonzero(counts) - 2, 1) + prior
-    # Held-out margins vary twice as much as independent ones: each trial also shapes the weights.
-    error = np.sqrt(2 * (1 / counts.sum(axis=1)).sum())
-    return _gains(margins, covariance, error, shrinkage)
-
-
-def _gains(
-    margins: np.ndarray, covariance: np.ndarray, error: float, shrinkage: float
-) -> np.ndarray:
-    """The best non-negative mix of the blocks, given that each one's d' is known to ± ``error``."""
-    spreads = np.sqrt(covariance.diagonal())
-    correlation = covariance / np.outer(spreads, spreads)
-    likelihood = -0.5 * (((margins / spreads)[:, None] - _SEPARATIONS) / error) ** 2
-    separations = softmax(likelihood, axis=1) @ _SEPARATIONS  # the posterior mean
-    root = np.linalg.cholesky((1 - shrinkage) * correlation + shrinkage * np.eye(len(correlation)))
-    mix = nnls(root.T, np.linalg.solve(root, separations))[0]
+    """The best non-negative weights for standardised scores, as log odds, (n_pairs, n_scores)."""
+    spreads = np.sqrt(covariance.diagonal(0, 1, 2))
+    correlation = covariance / (spreads[:, None] * spreads[:, :, None])
+    shrunk = (1 - shrinkage) * correlation + shrinkage * np.eye(len(allowed))
+    mix = np.zeros_like(separations)
+    for score in np.tile(np.flatnonzero(allowed), 30):  # coordinate descent, for all pairs at once
+        step = separations[:, score] - np.vecdot(shrunk[:, score], mix)
+        mix[:, score] = (mix[:, score] + step).clip(min=0)
     # The size of the odds must reckon with the full correlation, or like blocks would count twice.
-    mix = mix * (mix @ separations) / max(mix @ correlation @ mix, (1 - shrinkage) * mix @ mix)
-    return np.where(spreads > 1e-10, mix / spreads, 0)
+    variance = np.einsum("pk,pkl,pl->p", mix, correlation, mix)
+    variance = np.maximum(variance, (1 - shrinkage) * np.vecdot(mix, mix)).clip(min=1e-30)
+    return mix * (np.vecdot(mix, separations) / variance)[:, None]
 
 
 def regression_gains(scores: np.ndarray, y: np.ndarray, shrinkage: float) -> np.ndarray:
@@ -168,5 +172,8 @@ def regression_gains(scores: np.ndarray, y: np.ndarray, shrinkage: float) -> np.
     slopes = y @ scores / (len(y) * size)
     deviations = scores - scores.mean(axis=0) - np.outer(y / size, slopes)
     covariance = deviations.T @ deviations / len(y) + np.diag(slopes**2 / len(y) ** 2 + 1e-24)
-    gains = _gains(slopes, covariance, np.sqrt(2 / len(y)), shrinkage)
+    spreads = np.sqrt(covariance.diagonal())
+    separations = _believed(slopes / spreads, np.full(len(slopes), np.sqrt(2 / len(y))))
+    mix = _mix(separations[None], covariance[None], shrinkage, spreads > 1e-10)[0]
+    gains = mix / spreads
     return size * gains / (1 + max(gains @ slopes, gains @ covariance @ gains))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ..state import Saved
-from .blocks import CountFeatures
+from .blocks import Block
 from .kronecker import Scatter
 
 
@@ -20,7 +21,7 @@ class SufficientStatistics(Saved):
     ----------
     classes : ndarray, shape (n_classes,)
     part_sums : ndarray, shape (n_classes, n_parts, n_features)
-        A class's trials are dealt to its parts in turn, so that parts can be held out.
+        Part p holds trials of fold p mod n_folds, which are dealt to its parts in turn.
     counts : ndarray, shape (n_domains, n_classes, n_parts)
     means : ndarray, shape (n_domains, n_classes, n_features)
     unlabelled_sums, unlabelled_counts : ndarray, shapes (n_domains, n_features) and (n_domains,)
@@ -39,16 +40,16 @@ class SufficientStatistics(Saved):
     scatters: tuple[Scatter, ...]
 
     @staticmethod
-    def empty(plan: CountFeatures, n_parts: int) -> SufficientStatistics:
+    def empty(size: int, blocks: Sequence[Block], n_parts: int) -> SufficientStatistics:
         """Before any trial."""
         return SufficientStatistics(
             np.empty(0),
-            np.zeros((0, n_parts, plan.size), np.float32),
+            np.zeros((0, n_parts, size), np.float32),
             np.zeros((0, 0, n_parts), int),
-            np.zeros((0, 0, plan.size), np.float32),
-            np.zeros((0, plan.size), np.float32),
+            np.zeros((0, 0, size), np.float32),
+            np.zeros((0, size), np.float32),
             np.zeros(0, int),
-            tuple(Scatter.zero(block.shape) for block in plan.blocks),
+            tuple(Scatter.zero(block.shape) for block in blocks),
         )
 
     def _grown(self, classes: np.ndarray, n_domains: int, n_parts: int) -> SufficientStatistics:
@@ -75,34 +76,49 @@ class SufficientStatistics(Saved):
 
     def add(
         self,
-        features: np.ndarray,
+        features: Iterable[np.ndarray],
         y: np.ndarray,
         domains: np.ndarray,
-        plan: CountFeatures,
-        part_per_trial: bool,
+        parts: np.ndarray,
+        blocks: Sequence[Block] = (),
     ) -> SufficientStatistics:
         """With further labelled trials, taken one by one."""
         classes = np.union1d(self.classes, y) if len(self.classes) else np.unique(y)
-        labels = np.searchsorted(classes, y)
-        seen = np.zeros(len(classes), int)
-        seen[np.searchsorted(classes, self.classes.astype(classes.dtype))] = self.class_counts
-        totals = seen + np.bincount(labels, minlength=len(classes))
-        new = self._grown(classes, domains.max() + 1, totals.max() if part_per_trial else 0)
-        residuals = np.empty_like(features)
-        for vector, residual, domain, label in zip(
-            features, residuals, domains, labels, strict=True
+        new = self._grown(classes, domains.max() + 1, parts.max() + 1)
+        residuals = np.empty((len(y), blocks[-1].span.stop if blocks else 0), np.float32)
+        for vector, residual, domain, label, part in zip(
+            features, residuals, domains, np.searchsorted(classes, y), parts, strict=True
         ):
             # Welford's update of a mean and of the scatter around it.
             n = int(new.counts[domain, label].sum())
             deviation = vector - new.means[domain, label]
             new.means[domain, label] += deviation / (n + 1)
-            residual[:] = deviation * np.sqrt(n / (n + 1))
-            part = seen[label] % new.counts.shape[2]
+            residual[:] = deviation[: len(residual)] * np.sqrt(n / (n + 1))
             new.part_sums[label, part] += vector
             new.counts[domain, label, part] += 1
-            seen[label] += 1
-        pairs = zip(self.scatters, plan.blocks, strict=True)
+        pairs = zip(self.scatters, blocks, strict=True)
         return replace(new, scatters=tuple(s.add(block.table(residuals)) for s, block in pairs))
+
+    def like(self, later: SufficientStatistics) -> SufficientStatistics:
+        """These sums, with room for the classes, domains and parts of later ones."""
+        return self._grown(later.classes, len(later.counts), later.counts.shape[2])
+
+    def in_folds(self, n_folds: int) -> dict[Any, np.ndarray]:
+        """For each class, the number of its trials in each fold."""
+        counts = self.counts.sum(axis=0)
+        folds = np.arange(counts.shape[1]) % n_folds == np.arange(n_folds)[:, None]
+        return dict(zip(self.classes.tolist(), counts @ folds.T, strict=True))
+
+    def parts_for(
+        self, y: np.ndarray, folds: np.ndarray, n_folds: int, n_parts: int | None
+    ) -> np.ndarray:
+        """The part for each of further trials; with no limit to their number, a new one."""
+        sizes, parts = self.in_folds(n_folds), np.empty(len(y), int)
+        for trial, (label, fold) in enumerate(zip(y.tolist(), folds, strict=True)):
+            turn = sizes.setdefault(label, np.zeros(n_folds, int))[fold]
+            parts[trial] = fold + n_folds * (turn % len(range(fold, n_parts or 2**31, n_folds)))
+            sizes[label][fold] += 1
+        return parts
 
     def with_unlabelled(self, features: np.ndarray, domain: int) -> SufficientStatistics:
         """With these as the domain's unlabelled trials."""

@@ -17,3 +17,6 @@ from .names import canonical_name as canonical_name
 from .names import canonical_names as canonical_names
 from .names import match_channels as match_channels
 from .names import standard_sites as standard_sites
+from .cap import Cap as Cap
+from .head import Head as Head
+from .head import template_head as template_head

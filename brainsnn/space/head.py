@@ -109,9 +109,10 @@ class Head(Saved):
         modes, eyes = np.hsplit(self._spline(_directions(positions)), [self.modes.shape[1]])
         return modes, eyes
 
-    def lead_field(self, modes: np.ndarray) -> np.ndarray:
+    def lead_field(self, modes: np.ndarray, sources: Any = slice(None)) -> np.ndarray:
         """From mixtures of ``modes``, (n, n_modes), each dipole's pattern, (n_sources, n, 3)."""
-        field = modes.astype(np.float32) @ self.loadings.astype(np.float32, copy=False)
+        loadings = self.loadings.reshape(len(self.loadings), -1, 3)[:, sources]
+        field = modes.astype(np.float32) @ loadings.reshape(len(loadings), -1)
         return field.reshape(len(modes), -1, 3).swapaxes(0, 1)
 
 

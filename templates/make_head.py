@@ -45,7 +45,9 @@ def sphere() -> tuple[np.ndarray, np.ndarray]:
     around = np.sqrt(1 - z**2) * np.exp(1j * np.pi * (3 - np.sqrt(5)) * np.arange(N_VERTICES))
     rays = np.column_stack([around.real, around.imag, z])
     triangles = ConvexHull(rays).simplices
-    return rays, np.where(np.linalg.det(rays[triangles])[:, None] > 0, triangles, triangles[:, ::-1])
+    return rays, np.where(
+        np.linalg.det(rays[triangles])[:, None] > 0, triangles, triangles[:, ::-1]
+    )
 
 
 def main() -> None:
@@ -82,7 +84,11 @@ def main() -> None:
     places = dict(zip(names, electrodes, strict=True))
     info.set_montage(mne.channels.make_dig_montage(places, coord_frame="head"))
     forward = mne.make_forward_solution(
-        info, None, mne.setup_volume_source_space(pos=grid), mne.make_bem_solution(layers), meg=False
+        info,
+        None,
+        mne.setup_volume_source_space(pos=grid),
+        mne.make_bem_solution(layers),
+        meg=False,
     )
     assert forward["nsource"] == kept.sum()
     field = forward["sol"]["data"] - forward["sol"]["data"].mean(axis=0)
@@ -100,7 +106,9 @@ def main() -> None:
         eyes=(eyes / np.abs(eyes).max()).astype(np.float32),
         eye_centres=mni_to_talairach(1000 * EYES).astype(np.float32),
     )
-    print(f"{kept.sum()} sources; variance left out: {(sizes[N_MODES:] ** 2).sum() / (sizes**2).sum():.1g}")
+    print(
+        f"{kept.sum()} sources; variance left out: {(sizes[N_MODES:] ** 2).sum() / (sizes**2).sum():.1g}"
+    )
 
 
 if __name__ == "__main__":

@@ -53,6 +53,9 @@ class BaseCube(Part):
         The equations, constants and synapses.
     classes_ : list
         The classes that a supervised rule has met, in the order of their arrival.
+    held_out_ : list of float
+        When it last learned from errors, the held-out separation of the classes before each pass
+        and after the last. The weights are those of the greatest.
     n_seen_ : int
         The number of trials in the stages that have ended.
     pruning_ : tuple of int
@@ -60,7 +63,9 @@ class BaseCube(Part):
         would set them to.
     """
 
-    saved = keys_of("inputs", "layout", "blueprint", "classes", "n_seen", "pruning", "seed")
+    saved = keys_of(
+        "inputs", "layout", "blueprint", "classes", "n_seen", "pruning", "seed", "held_out"
+    )
     _shorthands: ClassVar[tuple[str, ...]] = ()  # parameters that stand for the wiring's
 
     space: Space | None
@@ -116,7 +121,9 @@ class BaseCube(Part):
         circuit = self.resolved_wiring().wire(positions, space, rng)
         mixes = 1 < len(positions.places) <= _MOST_MIXED and slowing == 1
         if mixes and schedule.n_learners and any(rule.takes_errors for rule in rules):
-            circuit = with_learners(circuit, positions, (schedule.n_folds, schedule.n_learners), rng)
+            circuit = with_learners(
+                circuit, positions, (schedule.n_folds, schedule.n_learners), rng
+            )
         self.layout_: Layout = circuit.layout
         n_neurons = len(self.layout_) - self.layout_.n_relays
         shapes = ((2 * len(positions), n_neurons), (n_neurons, n_neurons))
@@ -132,6 +139,7 @@ class BaseCube(Part):
         self.__dict__.pop("_runner", None)
         self.classes_: list[Any] = []
         self.n_seen_ = 0
+        self.held_out_: list[float] = []
         self.pruning_ = (0, 0)
         return self
 
@@ -312,14 +320,20 @@ class BaseCube(Part):
         self._set(self.blueprint_.with_learned(kept))
         return record
 
-    def learners(self) -> Learners | None:
-        """The columns that learn from errors, if there are any."""
-        own = self.layout_.learners.size
-        return Learners(self.blueprint_, self.layout_, self.inputs_) if own else None
+    @property
+    def keeps_coincidences(self) -> bool:
+        """Whether a classifier should keep its inputs' coincidences: to learn, or to locate."""
+        on_head = self.inputs_.cap is not None and self.inputs_.bands is not None
+        return bool(self.layout_.learners.size) or (on_head and len(self.positions_) <= _MOST_MIXED)
 
-    def set_learners(self, weights: np.ndarray) -> Self:
-        """Give those columns other weights."""
+    def learner_weights(self) -> np.ndarray:
+        """Of the columns that learn from errors, (n_bands, n_columns, n_places)."""
+        return Learners(self.blueprint_, self.layout_, self.inputs_).weights
+
+    def set_learners(self, weights: np.ndarray, scores: Sequence[float]) -> Self:
+        """Give those columns the weights that they learned, and keep the held-out ``scores``."""
         self._set(Learners(self.blueprint_, self.layout_, self.inputs_).blueprint(weights))
+        self.held_out_ = list(scores)
         return self
 
     def _class_rewards(self, y: ArrayLike | None) -> np.ndarray:

@@ -89,6 +89,11 @@ class Learners:
         """As they are in the cube."""
         return self._tied(self._alone.inputs.w)
 
+    @property
+    def initial(self) -> np.ndarray:
+        """As they were before any learning."""
+        return self._tied(self._whole.inputs.initial[self._own])
+
     def blueprint(self, weights: np.ndarray) -> Blueprint:
         """The whole cube's, with these weights."""
         w = self._whole.inputs.w.copy()
@@ -113,6 +118,8 @@ class Learners:
         blueprint, errors = self._with(weights), errors.reshape(len(errors), -1)
         for start in range(0, len(spikes), _CHUNK):
             chunk = slice(start, start + _CHUNK)
-            learned = self._plastic.run(blueprint, split_signs(spikes[chunk]), start, 1, errors[chunk])[1]
+            learned = self._plastic.run(
+                blueprint, split_signs(spikes[chunk]), start, 1, errors[chunk]
+            )[1]
             blueprint = blueprint.with_learned(learned)
         return self._tied(blueprint.inputs.w) - weights

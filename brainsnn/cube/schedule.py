@@ -21,8 +21,9 @@ class Schedule(Part):
         can resolve.
     n_folds, n_learners : int
         A rule that takes errors gets this many groups of columns, with this many in each.
-    max_passes : int
-        The most passes of that rule over the trials. Held-out trials decide how many are kept.
+    max_passes, patience : int
+        That rule passes over the trials at most so often, and stops after so many passes that do
+        not raise the held-out score. The best pass is kept.
     step : float
         How far a pass moves a neuron's weights, which have length 1.
     """
@@ -36,11 +37,12 @@ class Schedule(Part):
         n_folds: int = 4,
         n_learners: int = 2,
         max_passes: int = 4,
+        patience: int = 2,
         step: float = 0.7,
     ) -> None:
         self.max_steps, self.stage_weight = max_steps, stage_weight
         self.n_folds, self.n_learners = n_folds, n_learners
-        self.max_passes, self.step = max_passes, step
+        self.max_passes, self.patience, self.step = max_passes, patience, step
 
     def moved(self, weights: np.ndarray, change: np.ndarray) -> np.ndarray:
         """Weights (..., n_places) of length 1, turned by one step towards where a pass led."""

@@ -172,7 +172,9 @@ class BandEncoder(Encoder):
         filters = np.linalg.pinv(patterns)
         covariance = robust_covariance(spectra * self.filter_bank_.gains_[0])
         found = covariance @ filters.T
-        return (np.eye(len(patterns)) - found @ np.linalg.pinv(filters @ found) @ filters).astype("f")
+        return (np.eye(len(patterns)) - found @ np.linalg.pinv(filters @ found) @ filters).astype(
+            "f"
+        )
 
     def _widen(self, spectra: np.ndarray) -> None:
         assert self.channels_ is not None
@@ -290,7 +292,10 @@ class BandEncoder(Encoder):
         each = [self._spectra(trial, range(self.n_draws)) for trial in self._checked(X)]
         for draw in range(max(len(spectra) for spectra, _ in each)):
             which = np.flatnonzero([len(spectra) > draw for spectra, _ in each])
-            yield which, self._spikes([each[i][0][draw] for i in which], [each[i][1] for i in which])
+            yield (
+                which,
+                self._spikes([each[i][0][draw] for i in which], [each[i][1] for i in which]),
+            )
 
     def inputs(self, channels: Places, n_lines: int) -> Inputs:
         """The channels, band by band."""

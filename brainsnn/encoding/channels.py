@@ -57,7 +57,9 @@ class ChannelModel(Saved):
         profile = np.sqrt(uniform_filter1d(np.median(np.square(spectra).mean(axis=1), axis=0), 3))
         profile = np.nan_to_num(profile).clip(min=1e-12)
         cuts = np.unique(np.r_[0, np.searchsorted(frequencies, _GROUPS), len(frequencies)])
-        covariances = [robust_covariance(spectra[..., a:b] / profile[a:b]) for a, b in pairwise(cuts)]
+        covariances = [
+            robust_covariance(spectra[..., a:b] / profile[a:b]) for a, b in pairwise(cuts)
+        ]
         return ChannelModel(
             cuts,
             np.array(covariances, np.float32),
@@ -129,7 +131,9 @@ class Observer:
         """For each channel and the reference, the power ratio of what the rest cannot predict."""
         filters = self._directions.T @ precision
         variances, residuals = np.vecdot(filters, self._directions.T), filters @ weighted
-        usable = variances > 1e-9 * np.vecdot(self._directions.T @ self._precision, self._directions.T)
+        usable = variances > 1e-9 * np.vecdot(
+            self._directions.T @ self._precision, self._directions.T
+        )
         return np.vecdot(residuals, residuals) / np.where(usable, variances, np.inf)
 
     def excess(self, spectrum: np.ndarray) -> np.ndarray:
@@ -166,7 +170,9 @@ class Observer:
         """For each group, the regression on the recorded channels, and a root of what is left."""
         if failed not in self._fillings:
             covariances = self.model.covariances.astype(float)
-            precisions = [self._without(_inverse(self._recorded(c)), list(failed)) for c in covariances]
+            precisions = [
+                self._without(_inverse(self._recorded(c)), list(failed)) for c in covariances
+            ]
             slopes = covariances @ self.mixing.T @ np.array(precisions)
             left = covariances - slopes @ self.mixing @ covariances
             values, vectors = np.linalg.eigh(left)

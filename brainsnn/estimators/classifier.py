@@ -12,11 +12,17 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
 from ..fitted import FittedClassifier
-from ..parts import keys_of
-from ..readout import ClassReadout, DeSNN, SpikeCountLDA
+from ..parts import is_fitted_name, keys_of
+from ..readout import ClassReadout, DeSNN, FoldPlanner, Folds, SpikeCountLDA
+from ..readout.coincidences import Coincidences
 from ..rules import Activity, RuleSet, short_rules
-from ..scoring import as_ids
-from ..trials import Trials, as_trials, list_names
+from ..scoring import as_ids, target_is_person
+from ..scoring.labels import classes_of
+from ..trials import Trials, list_names
+from .batch import Batch, Group
+from .feedback import teach
+from .frontend import FrontEnd
+from .stage import Stage, chunk_size
 from .supervised import SupervisedNeuCube
 
 MAX_CLASSES = 200
@@ -67,7 +73,7 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
     """
 
     tag = "classifier"
-    saved = SupervisedNeuCube.saved | keys_of("classes")
+    saved = SupervisedNeuCube.saved | keys_of("classes", "planner", "coincidences", "unaligned")
 
     _readout_kind = ClassReadout
     classes_: np.ndarray
@@ -109,14 +115,14 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
         subjects : array (n_trials,), optional
             Each trial's person, when people are pooled. Each then gets an alignment of their own.
         """
-        trials, y, ids = self._labelled(X, y, subjects)
+        batch, y = self._labelled(X, y, subjects)
         if len(np.unique(y)) < 2:
             raise ValueError(
                 f"y holds only one class, {y[0].item()!r}; a classifier needs at least two. "
                 "To learn classes one after another, use partial_fit."
             )
         with self._working_copy(afresh=True) as draft:
-            draft._learn_classes(trials, y, ids, y)
+            draft._learn_classes(batch, y, y)
         return self
 
     def partial_fit(self, X: Any, y: Any = None, classes: Any = None, subjects: Any = None) -> Self:
@@ -125,39 +131,106 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
         A call that fails or is interrupted leaves the model as it was. ``classes`` may name classes
         that are yet to come; they have probability 0 until then. The rest is as in `fit`.
         """
-        trials, y, ids = self._labelled(X, y, subjects)
+        batch, y = self._labelled(X, y, subjects)
         named = y if classes is None else self.check_targets(np.asarray(classes).ravel())
         if unlisted := sorted(set(y.tolist()) - set(named.tolist())):
             raise ValueError(f"y holds {list_names(unlisted)}, which classes does not list.")
         with self._working_copy() as draft:
-            draft._learn_classes(trials, y, ids, named)
+            draft._learn_classes(batch, y, named)
         return self
 
-    def _learn_classes(self, trials: Trials, y: np.ndarray, ids: list, named: np.ndarray) -> None:
+    def _learn_classes(self, batch: Batch, y: np.ndarray, named: np.ndarray) -> None:
         known = getattr(self, "classes_", y[:0])
         if (known.dtype.kind in "US") != (y.dtype.kind in "US"):
             raise ValueError(
                 f"The model's classes are {known.tolist()}, but y holds {y[0].item()!r}. "
                 "Use text for all classes or for none."
             )
-        self.classes_ = np.union1d(known, named)
-        if len(self.classes_) > MAX_CLASSES:
+        if len(classes := np.union1d(known, named)) > MAX_CLASSES:
             raise ValueError(
-                f"There are {len(self.classes_)} classes; the limit is {MAX_CLASSES}. "
+                f"There are {len(classes)} classes; the limit is {MAX_CLASSES}. "
                 "For numbers, use NeuCubeRegressor."
             )
-        self._learn_stage(trials, y, ids)
+        batch, y = self._without_copies(batch, y)
+        if not self.__sklearn_is_fitted__():
+            self._first_stage(batch, y)
+        elif len(y):
+            self._later_stage(batch, y)
+        self.classes_ = classes
+
+    def _first_stage(self, batch: Batch, y: np.ndarray) -> None:
+        """One class does not show whether the target belongs to people, so both ways are kept."""
+        self.planner_ = FoldPlanner(self._new_cube().part("schedule").n_folds)
+        self.coincidences_: Coincidences | None = None
+        self.unaligned_: NeuCubeClassifier | None = None
+        blank = self._snapshot()
+        self._learn_stage(batch, y, self._aligns(batch, y))
+        undecided = self.align == "auto" and len(np.unique(y)) == 1
+        if undecided and self.people_.ids:
+            blank._learn_stage(batch, y, separate=False)
+            blank.classes_, self.unaligned_ = np.unique(y), blank
+
+    def _later_stage(self, batch: Batch, y: np.ndarray) -> None:
+        if self.unaligned_ is None:
+            return self._learn_stage(batch, y, self.people_.separate)
+        first, other = self.readout_.classes_[0], self.unaligned_._snapshot()
+        if (y == first).all():
+            other._learn_stage(batch, y, separate=False)
+            self.unaligned_ = other
+        else:
+            known, self.unaligned_ = self.people_.ids, None
+            earlier = np.repeat(known, max(1, self.cube_.n_seen_ // len(known))).tolist()
+            ids = [self.people_.known_as(i) or i for i in batch.ids]
+            if None not in ids and target_is_person([*[first] * len(earlier), *y], earlier + ids):
+                vars(self).update({k: v for k, v in vars(other).items() if is_fitted_name(k)})
+        self._learn_stage(batch, y, self.people_.separate)
+
+    def _folds(self, batch: Batch, y: np.ndarray) -> Folds:
+        people = np.unique(np.array(batch.ids, str), return_inverse=True)[1]
+        # Where the target belongs to people, a later person is new to every fold but their own.
+        later = self.seen_.n_trials > 0 and None not in batch.ids and not self.people_.separate
+        together = later and all(len(np.unique(y[people == p])) == 1 for p in np.unique(people))
+        self.planner_, folds = self.planner_.deal(y, people, together and self._encoder.per_person)
+        return folds
+
+    def _remember(self, stage: Stage, y: np.ndarray, folds: Folds, teaching: bool) -> None:
+        inputs, before = self.cube_.inputs_, self.coincidences_
+        if not self.seen_.n_trials and self.cube_.keeps_coincidences:
+            before = Coincidences.empty(inputs)
+        if before is not None:
+            spikes = (own for chunk in stage.chunks(self.n_steps_) for own in stage.spikes(chunk))
+            after = before.add(spikes, inputs, y, stage.domains, folds, self.readout_.n_parts)
+            taught = (
+                teach(self.cube_, self.readout_, before, after, stage, y, folds)
+                if teaching
+                else after
+            )
+            self.coincidences_ = taught
+
+    def _remember_unlabelled(self, group: Group | None, front_end: FrontEnd, domain: int) -> None:
+        if self.coincidences_ is not None:
+            chunks = () if group is None else group.chunks(chunk_size(self.n_steps_))
+            seeing = front_end.through(group and group.window, self.window_)
+            spikes = (own for _, signals in chunks for own in seeing.encode(signals))
+            inputs = self.cube_.inputs_
+            self.coincidences_ = self.coincidences_.with_unlabelled(spikes, inputs, domain)
+
+    def decide(self, X: Any, subjects: Any = None) -> tuple[np.ndarray, np.ndarray]:
+        """`predict_proba` and `novel`, at the cost of the first alone."""
+        learned, novel = self._predict(X, subjects)
+        learned[novel] = 1 / learned.shape[1]
+        probabilities = np.zeros((len(learned), len(self.classes_)))
+        probabilities[:, np.searchsorted(self.classes_, self.readout_.classes_)] = learned
+        return probabilities, novel
 
     def predict_proba(self, X: Any, subjects: Any = None) -> np.ndarray:
         """The probability of each of ``classes_``, (n_trials, n_classes).
 
-        ``subjects`` is one id, or one per trial. With none, the call is for the person last adapted
-        to, or else uses the pooled alignment. No trial's result depends on the others in the call.
+        ``subjects`` is one id, or one per trial; by default those that come with the data. With
+        none, the call is for the person last adapted to, or else uses the pooled alignment. No
+        trial's result depends on the others in the call. A `novel` trial gets even probabilities.
         """
-        learned = self._predict(X, subjects)
-        probabilities = np.zeros((len(learned), len(self.classes_)))
-        probabilities[:, np.searchsorted(self.classes_, self.readout_.classes_)] = learned
-        return probabilities
+        return self.decide(X, subjects)[0]
 
     def predict(self, X: Any, subjects: Any = None) -> np.ndarray:
         """The most probable class of each trial."""
@@ -168,7 +241,7 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
         self, X: Any, y: Any = None, sample_weight: Any = None, subjects: Any = None
     ) -> float:
         """The share of trials classified correctly."""
-        truth = as_trials(X).y if y is None else y
+        truth = self._own_labels(Batch.of(X)) if y is None else y
         predicted, labels = self.predict(X, subjects), np.unique(np.asarray(truth)).tolist()
         texts = all(isinstance(label, str) for label in labels)
         if texts != (self.classes_.dtype.kind in "US") or (
@@ -179,6 +252,16 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
                 f"{list_names(self.classes_.tolist())}. Name them as in training."
             )
         return accuracy_score(truth, predicted, sample_weight=sample_weight)
+
+    def _own_labels(self, batch: Batch) -> np.ndarray:
+        """Those that come with the data; their event codes, if the model learned codes."""
+        check_is_fitted(self)
+        numbers = np.concatenate([classes_of(own, self.classes_) for own in batch.recordings])
+        return (
+            self.classes_[numbers]
+            if (numbers >= 0).all()
+            else self._labelled(batch.recordings, None, None)[1]
+        )
 
     def frozen_for(self, subject: Any = None) -> FittedClassifier:
         """The model as it is now for one person, or with no id for the same one as `predict`."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -11,51 +13,99 @@ from sklearn.base import clone
 from ..encoding import Encoder, Trace
 from ..state import Saved
 from ..trials import Trials
+from .window import Window
 
-_FAR = 30.0  # times beyond every training trial: no state of a brain, but another unit
-_NEAR = 10.0
+_MARGIN = 3.0  # times beyond the smallest or the largest trial
 
 
 @dataclass(frozen=True, eq=False)
 class FrontEnd(Saved):
-    """A fitted encoder, with the sizes of its smallest, median and largest trial."""
+    """A fitted encoder, and the sizes of trial that it knows.
+
+    Attributes
+    ----------
+    encoder : Encoder
+    sizes : ndarray, shape (3,)
+        The least, the usual and the greatest. A trial outside that range is taken to have another
+        gain, and is scaled to the usual size.
+    window : Window or None
+        The person's channels and rate, if they are not the model's.
+    """
 
     tag = "front end"
 
     encoder: Encoder
     sizes: np.ndarray
+    window: Window | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.to_state()
 
     @staticmethod
     def fit(encoder: Encoder, trials: Trials) -> FrontEnd:
         """Fit a clone of ``encoder``."""
-        return FrontEnd(clone(encoder).fit(trials), np.percentile(_sizes(trials.X), [0, 50, 100]))
+        return FrontEnd(clone(encoder).fit(trials), _range(trials.X))
+
+    def aligned(self, trials: Trials, window: Window | None) -> FrontEnd:
+        """One like this, for another person's trials, which were recorded through ``window``."""
+        return FrontEnd(self.encoder.aligned(trials), _range(trials.X), window)
+
+    def extended(self, trials: Trials) -> FrontEnd:
+        """This one, once it knows that trials like these are normal too."""
+        (low, usual, high), own = self.sizes, _range(trials.X)
+        sizes = np.array([min(low, own[0]), usual, max(high, own[2])])
+        return replace(self, encoder=self.encoder.extended(trials), sizes=sizes)
 
     def pooled(self, people: Sequence[FrontEnd]) -> FrontEnd:
         """That of an average person: see `Encoder.pooled`."""
-        low, middle, high = np.array([person.sizes for person in people]).T
+        low, usual, high = np.array([person.sizes for person in people]).T
         encoder = self.encoder.pooled([person.encoder for person in people])
-        return FrontEnd(encoder, np.array([low.min(), np.median(middle), high.max()]))
+        return FrontEnd(encoder, np.array([low.min(), np.median(usual), high.max()]))
 
-    def _converted(self, X: np.ndarray) -> np.ndarray:
-        """A trial that is plainly in another unit, as µV for V, is converted."""
-        (low, middle, high), sizes = self.sizes, _sizes(X)
-        far = (sizes > 0) & ((sizes > high * _FAR) | (sizes < low / _FAR))
-        if middle > 0 and far.any():
-            ratios = np.where(far, middle / sizes.clip(min=1e-300), 1)
-            factors = 1000.0 ** np.rint(np.log10(ratios) / 3)
-            fits = (low / _NEAR < sizes * factors) & (sizes * factors < high * _NEAR)
-            X = X * np.where(fits, factors, 1)[:, None, None]
+    @cached_property
+    def _others(self) -> dict[Any, FrontEnd]:
+        return {}
+
+    def through(self, window: Window | None, model: Window) -> FrontEnd:
+        """This one for trials that were recorded through ``window``, and not as the model's."""
+        if window is None:
+            return self
+        if window.key not in self._others:
+            try:
+                encoder = self.encoder.observing(model.observed_through(window))
+            except NotImplementedError:
+                raise ValueError(model.difference(window)) from None
+            self._others[window.key] = FrontEnd(encoder, self.sizes)
+        return self._others[window.key]
+
+    def _in_range(self, X: np.ndarray) -> np.ndarray:
+        (low, usual, high), sizes = self.sizes, _sizes(X)
+        far = (sizes > 0) & ((sizes > high) | (sizes < low))
+        if usual > 0 and far.any():
+            return X * np.where(far, usual / sizes.clip(min=1e-300), 1)[:, None, None]
         return X
 
     def encode(self, X: np.ndarray) -> np.ndarray:
         """The signed spikes of trials, (n_trials, n_lines, n_steps)."""
-        return self.encoder.transform(self._converted(X))
+        return self.encoder.transform(self._in_range(X))
+
+    def draws(self, X: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """See `Encoder.draws`."""
+        return self.encoder.draws(self._in_range(X))
 
     def trace(self, trial: np.ndarray, line: int) -> Trace:
         """What a line encodes of one trial (n_channels, n_times)."""
-        return self.encoder.trace(self._converted(trial[np.newaxis])[0], line)
+        return self.encoder.trace(self._in_range(trial[np.newaxis])[0], line)
 
 
 def _sizes(X: np.ndarray) -> np.ndarray:
     """The range of each trial's median channel."""
     return np.median(np.ptp(X, axis=2), axis=1)
+
+
+def _range(X: np.ndarray) -> np.ndarray:
+    sizes = _sizes(X)
+    if not len(sizes := sizes[sizes > 0]):
+        return np.zeros(3)
+    usual = np.sqrt(np.prod(np.percentile(sizes, [25, 75])))
+    return np.array([sizes.min() / _MARGIN, usual, sizes.max() * _MARGIN])

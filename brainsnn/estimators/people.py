@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 from ..readout import POOLED, Domain
 from ..state import Saved
@@ -13,13 +15,17 @@ from .frontend import FrontEnd
 
 @dataclass(frozen=True, eq=False)
 class Alignment(Saved):
-    """One person on one day: their front end, their id if any, and whether they gave labels."""
+    """One person on one day: their front end, their id if any, and whether they gave labels.
+
+    ``alias`` is the id that came with the data, where the caller stated another.
+    """
 
     tag = "alignment"
 
     front_end: FrontEnd
     subject: str | None
     labelled: bool
+    alias: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +54,9 @@ class People(Saved):
     anonymous: int | None = None
     everyone: FrontEnd | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        return self.to_state()
+
     @property
     def ids(self) -> list[str]:
         """The people known by name."""
@@ -62,6 +71,23 @@ class People(Saved):
     def _with(self, index: int, alignment: Alignment) -> People:
         before, after = self.alignments[:index], self.alignments[index + 1 :]
         return replace(self, alignments=(*before, alignment, *after))
+
+    def known_as(self, subject: str | None) -> str | None:
+        """The id under which the model knows someone whose data carry this one, if it does."""
+        names = [a.subject for a in self.alignments if subject in (a.subject, a.alias)]
+        return names[-1] if names and subject is not None else None
+
+    def domain_of_data(self, subject: str | None) -> Domain:
+        """The `domain` for an id that came with the data, and that need not be known."""
+        if subject is None or not self.separate:
+            return self.domain(None)
+        last = None if self.adapted is None else self.alignments[self.adapted]
+        # Trials that were adapted to, and came with no id, may be anyone's.
+        anyone = last is not None and last.alias is None
+        if (known := self.known_as(subject)) is None:
+            return self.domain(None) if anyone else replace(self, adapted=None).domain(None)
+        alone = last is not None and last.subject is None and self.ids == [known]
+        return self.domain(None if alone else known)
 
     def domain(self, subject: str | None) -> Domain:
         """Whose baseline and whose own trials apply to a call with this id, or with none."""
@@ -83,8 +109,10 @@ class People(Saved):
 
     def front_end(self, domain: Domain) -> FrontEnd:
         """The front end of a domain, or that of everyone who gave labels."""
-        if domain.index is not None:
-            return self.alignments[domain.index].front_end
+        return self._pooled if domain.index is None else self.alignments[domain.index].front_end
+
+    @cached_property
+    def _pooled(self) -> FrontEnd:
         people = [self.alignments[index].front_end for index in self._labelled()]
         return (self.everyone or people[0]).pooled(people)
 
@@ -102,10 +130,13 @@ class People(Saved):
             return replace(grown, anonymous=new), new
         return self._with(index, replace(self.alignments[index], labelled=True)), index
 
-    def with_adapted(self, subject: str | None, front_end: FrontEnd) -> tuple[People, int]:
+    def with_adapted(self, alignment: Alignment) -> tuple[People, int]:
         """With a new alignment, which replaces that id's last if no labels came with that."""
-        index = max(self._owned_by(subject), default=None)
+        index = max(self._owned_by(alignment.subject), default=None)
         if index is None or self.alignments[index].labelled:
             index = len(self.alignments)
-        grown = self._with(index, Alignment(front_end, subject, False))
-        return replace(grown, adapted=index), index
+        return replace(self._with(index, alignment), adapted=index), index
+
+    def with_front_end(self, index: int, front_end: FrontEnd) -> People:
+        """With another front end in one alignment."""
+        return self._with(index, replace(self.alignments[index], front_end=front_end))

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 
 from ..cube import BandCube
 from ..readout import DeSNNRegressor, TimeResolvedRegressor, ValueReadout
@@ -25,7 +26,7 @@ class NeuCubeRegressor(RegressorMixin, SupervisedNeuCube):
 
     def _default_parts(self) -> dict[str, Any]:
         return super()._default_parts() | {
-            "cube": BandCube(direct=True),
+            "cube": BandCube(direct=True, plasticity=("homeostasis", "stdp_recurrent")),
             "readout": TimeResolvedRegressor(),
         }
 
@@ -47,11 +48,18 @@ class NeuCubeRegressor(RegressorMixin, SupervisedNeuCube):
 
     def fit(self, X: Any, y: Any = None, subjects: Any = None) -> Self:
         """Learn from scratch, as `NeuCubeClassifier.fit` does."""
-        trials, y, ids = self._labelled(X, y, subjects)
         with self._working_copy(afresh=True) as draft:
-            draft._learn_stage(trials, y, ids)
+            batch, y = draft._without_copies(*self._labelled(X, y, subjects))
+            draft._learn_stage(batch, y, self._aligns(batch, y))
         return self
 
     def predict(self, X: Any, subjects: Any = None) -> np.ndarray:
         """The value for each trial; ``subjects`` as in `NeuCubeClassifier.predict_proba`."""
-        return self._predict(X, subjects)
+        return self._predict(X, subjects)[0]
+
+    def score(
+        self, X: Any, y: Any = None, sample_weight: Any = None, subjects: Any = None
+    ) -> float:
+        """R², against the targets that come with the data unless ``y`` is given."""
+        truth = self._labelled(X, y, subjects)[1]
+        return r2_score(truth, self.predict(X, subjects), sample_weight=sample_weight)

@@ -28,6 +28,11 @@ class Seen(Saved):
     footprint: Footprint = field(default_factory=Footprint)
     bloom: np.ndarray | None = None
 
+    @property
+    def n_trials(self) -> int:
+        """0 only before any trial."""
+        return len(self.footprint.marks) // 2 + (self.bloom is not None)
+
     def add(self, trials: Trials) -> Seen:
         """With these trials."""
         return replace(self, footprint=self.footprint.add(trials))

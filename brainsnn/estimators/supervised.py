@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -11,80 +12,157 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from ..encoding.filterbank import SLOWEST_EEG
 from ..parts import keys_of
-from ..readout import Domain, Readout
-from ..scoring import Footprint, as_ids, target_is_person
-from ..trials import Trials, as_trials
-from .base import NeuCube
+from ..readout import POOLED, Domain, Folds, Readout
+from ..scoring import Footprint, as_ids, originals, target_is_person
+from .base import FEWEST_TO_ALIGN, NeuCube
+from .batch import Batch, Group
 from .frontend import FrontEnd
+from .novelty import Novelty, line_rates
+from .people import Alignment
 from .seen import Seen
+from .stage import Stage, chunk_size
 
 
 class SupervisedNeuCube(NeuCube, ABC):
     """Base of the classifier and the regressor."""
 
-    saved = NeuCube.saved | keys_of("readout", "seen")
+    saved = NeuCube.saved | keys_of("readout", "seen", "novelty")
     _readout_kind: type[Readout]
 
     @abstractmethod
     def check_targets(self, y: np.ndarray) -> np.ndarray:
         """``y`` as this estimator learns it, or an error that says what is wrong with it."""
 
-    def _labelled(self, X: Any, y: Any, subjects: Any) -> tuple[Trials, np.ndarray, list]:
-        trials = as_trials(X)
-        y = trials.y if y is None else y
+    def _labelled(self, X: Any, y: Any, subjects: Any) -> tuple[Batch, np.ndarray]:
+        batch = Batch.of(X, subjects)
+        y = batch.y if y is None else y
         if y is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         y = column_or_1d(y, warn=True)
-        if len(y) != len(trials):
-            raise ValueError(f"y has {len(y)} values for {len(trials)} trials.")
-        return trials, self.check_targets(y), as_ids(subjects, len(trials))
+        if len(y) != len(batch):
+            raise ValueError(f"y has {len(y)} values for {len(batch)} trials.")
+        return batch, self.check_targets(y)
 
-    def _learn_stage(self, given: Trials, y: np.ndarray, ids: list[str | None]) -> None:
+    def _aligns(self, batch: Batch, y: np.ndarray) -> bool:
+        """Aligning each person would remove a target that belongs to the person."""
+        if self.align not in (True, False, "auto"):
+            raise ValueError(f"align must be True, False or 'auto', not {self.align!r}.")
+        return not target_is_person(y, batch.ids) if self.align == "auto" else bool(self.align)
+
+    def _without_copies(self, batch: Batch, y: np.ndarray) -> tuple[Batch, np.ndarray]:
+        """A copy is no new evidence, and would be taken for a held-out success."""
+        if not self.part("readout").counts_trials:
+            return batch, y
+        kept, start = np.ones(len(y), bool), 0
+        for recording in batch.recordings:
+            own = slice(start, start := start + len(recording))
+            first = originals(recording.X)
+            kept[own] = (first == np.arange(len(first))) | (y[own][first] != y[own])
+            if self.__sklearn_is_fitted__():
+                learned = self.footprint_.copies(self._take(recording, self._own_front_end())[0].X)
+                kept[own] &= ~(learned & np.isin(y[own], getattr(self.readout_, "classes_", y)))
+        return (batch, y) if kept.all() else (batch.take(kept), y[kept])
+
+    def _own_front_end(self) -> FrontEnd:
+        return self.people_.front_end(self.people_.domain(None))
+
+    def _learn_stage(self, batch: Batch, y: np.ndarray, separate: bool) -> None:
         if self.__sklearn_is_fitted__():
-            trials = self.window_.conform(given)
-            domains = self._align(self._encoder, trials, ids)
+            stage = self._stage(batch)
         else:
             if not isinstance(readout := self.part("readout"), self._readout_kind):
                 raise TypeError(f"{readout!r} is no readout for {type(self).__name__}.")
-            trials, domains = self._begin(given, ids, not target_is_person(y, ids))
+            stage = self._begin(batch, separate)
             layout, dt = self.cube_.layout_, self.cube_.blueprint_.dt
             self.readout_: Readout = clone(readout).start((len(layout), self.n_steps_), dt, layout)
-            self.seen_ = Seen()
-
-        chunks = self._chunks(np.arange(len(trials)))
-        spikes = (self._encode(trials, domains, chunk) for chunk in chunks)
+            self.seen_, self.novelty_ = Seen(), None
+        folds, chunks = self._folds(batch, y), list(stage.chunks(self.n_steps_))
         if self.cube_.replay:
-            self._train_cube(trials, domains, y)
-            features = self._features(spikes)
-        else:
-            records = (
-                self.cube_.learn(part, y[chunk], self.readout_.bins)
-                for part, chunk in zip(spikes, chunks, strict=True)
-            )
-            features = np.concatenate([self.readout_.features(record) for record in records])
-            self.cube_.end_stage(len(trials))
-        self.readout_.update(features, y, domains)
-        self.seen_ = self.seen_.add(replace(trials, subjects=np.array(ids), runs=given.runs))
+            self._train_cube(stage, y)
+            self._remember(stage, y, folds, teaching=True)
+        features, rates = [], []
+        for chunk in chunks:
+            draws = stage.draws(chunk)
+            first = np.array([own[0] for own in draws])
+            rates.append(line_rates(first))
+            if self.cube_.replay:
+                features.append(self._mean_features(_by_draw(first, draws)))
+            else:
+                record = self.cube_.learn(first, y[chunk], self.readout_.bins)
+                features.append(self.readout_.features(record))
+        if not self.cube_.replay:
+            self.cube_.end_stage(len(stage))
+            self._remember(stage, y, folds, teaching=False)
+        self.readout_.update(np.concatenate(features), y, stage.domains, folds)
+        self._note(stage, np.concatenate(rates), y, batch.ids)
 
-    def _features(self, chunks: Iterable[np.ndarray]) -> np.ndarray:
-        records = (self.cube_.run(spikes, self.n_jobs, self.readout_.bins) for spikes in chunks)
-        return np.concatenate([self.readout_.features(record) for record in records])
+    def _folds(self, batch: Batch, y: np.ndarray) -> Folds:
+        return Folds(np.zeros(len(y), int), 1)
+
+    def _remember(self, stage: Stage, y: np.ndarray, folds: Folds, teaching: bool) -> None:
+        """Keep what a cube that learns from errors needs of a stage, and let it learn."""
+
+    def _note(self, stage: Stage, rates: np.ndarray, y: np.ndarray, ids: list) -> None:
+        """Keep what tells these trials from new ones, and from strange ones."""
+        if not self.seen_.n_trials and self.window_.sfreq >= SLOWEST_EEG:
+            self.novelty_ = Novelty.around(rates)
+        if self.novelty_ is not None:
+            self.novelty_ = self.novelty_.extended(rates, self.cube_.inputs_)
+        for group in stage.groups:
+            people = np.array(ids, object)[group.numbers]
+            self.seen_ = self.seen_.add(replace(group.trials, y=y[group.numbers], subjects=people))
+
+    def _mean_features(self, draws: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+        """The mean over `Encoder.draws` of each trial's features."""
+        for number, (which, spikes) in enumerate(draws):
+            own = self.readout_.features(self.cube_.run(spikes, self.n_jobs, self.readout_.bins))
+            if not number:
+                means = own
+            else:
+                means[which] += (own - means[which]) / (number + 1)
+        return means
 
     def features(self, X: Any, subjects: Any = None) -> np.ndarray:
         """What the readout sees of each trial, (n_trials, n_features)."""
-        parts, order = self._each_person(X, subjects, lambda _, chunks: self._features(chunks))
-        return np.concatenate(parts)[order]
+        return self._stacked(X, subjects, lambda _, own, X: self._mean_features(own.draws(X)))
 
-    def _predict(self, X: Any, subjects: Any) -> np.ndarray:
-        def respond(domain: Domain, chunks: Iterator[np.ndarray]) -> np.ndarray:
-            features = (self._features([spikes]) for spikes in chunks)
-            return np.concatenate([self.readout_.predict_features(f, domain) for f in features])
+    def _strange(self, signals: np.ndarray, spikes: np.ndarray) -> np.ndarray:
+        if self.window_.sfreq < SLOWEST_EEG:
+            return np.zeros(len(signals), bool)
+        flat = (
+            (signals == signals[..., :1]).all(axis=(1, 2))
+            if not spikes[..., 1:].any(axis=(1, 2)).all()
+            else False
+        )
+        if self.novelty_ is None:
+            return flat | np.zeros(len(signals), bool)
+        return flat | self.novelty_.marks(line_rates(spikes), self.cube_.inputs_)
 
-        parts, order = self._each_person(X, subjects, respond)
-        return np.concatenate(parts)[order]
+    def novel(self, X: Any, subjects: Any = None) -> np.ndarray:
+        """Whether each trial is flat, or unlike anything in training, (n_trials,).
+
+        A classifier gives such a trial even probabilities.
+        """
+        return self._stacked(X, subjects, lambda _, own, X: self._strange(X, own.encode(X)))
+
+    def _predict(self, X: Any, subjects: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The readout's answers, and `novel`."""
+
+        def respond(domain: Domain, front_end: FrontEnd, signals: np.ndarray) -> tuple:
+            draws = list(front_end.draws(signals))
+            answers = self.readout_.predict_features(self._mean_features(draws), domain)
+            strange = self._strange(signals, draws[0][1])
+            return answers, strange, strange.all() and not np.ptp(signals, axis=2).any()
+
+        parts, order = self._each_chunk(X, subjects, respond)
+        answers, strange, flat = zip(*parts, strict=True)
+        if all(flat):
+            raise ValueError("Every channel is flat: there is no signal. Check the amplifier.")
+        return np.concatenate(answers)[order], np.concatenate(strange)[order]
 
     @property
     def footprint_(self) -> Footprint:
@@ -94,25 +172,83 @@ class SupervisedNeuCube(NeuCube, ABC):
     def learned(self, X: Any) -> np.ndarray:
         """Whether each trial was learned, or shares samples with one that was, (n_trials,)."""
         check_is_fitted(self)
-        return self.seen_.contains(self.window_.conform(X).X)
+        taken = (self._take(own, self._own_front_end())[0] for own in Batch.of(X).recordings)
+        return np.concatenate([self.seen_.contains(trials.X) for trials in taken])
 
     def adapt(self, X: Any, subject: Any = None) -> Self:
-        """Align to a new person or day, without labels.
+        """Align to a new person, day or cap, without labels.
 
-        The published encoders are fitted once, so with them this changes nothing.
+        The published encoders are fitted once, so with them this changes nothing. Fewer than 8
+        trials, or trials that seem to be of one class, could only make the model worse: it then
+        warns, and serves that person as it would without them.
 
         Parameters
         ----------
         X : array (n_trials, n_channels, n_times), mne.Epochs or Trials
             Best 15 or more trials, of mixed classes.
         subject : id, optional
-            Later calls with this id, or with none, use the alignment.
+            By default, each id that comes with the data. Later calls with it, or with none, use
+            the alignment.
         """
         check_is_fitted(self)
-        trials, subject = self.window_.conform(X), as_ids(subject, 1)[0]
-        if self.people_.separate:
-            with self._working_copy() as draft:
-                front_end = FrontEnd.fit(self._encoder, trials)
-                draft.people_, domain = draft.people_.with_adapted(subject, front_end)
-                draft.readout_.adapt(draft.features(trials), domain)
+        batch, stated = Batch.of(X), as_ids(subject, 1)[0]
+        if stated is not None:
+            batch = replace(batch, ids=[batch.ids[0]] * len(batch))
+        with self._working_copy() as draft:
+            for _, alias, given in batch.by_person():
+                name = stated or self.people_.known_as(alias) or alias
+                known = self.people_.domain(name if name in self.people_.ids else None)
+                own = self.people_.front_end(known)
+                trials, window = self._take(
+                    given, own if len(self.window_.ch_names) != given.shape[1] else None
+                )
+                own.through(window, self.window_)
+                if self.people_.separate:
+                    draft._adapt(Group(np.arange(len(trials)), trials, window, own), name, alias)
         return self
+
+    def _adapt(self, group: Group, subject: str | None, alias: str | None) -> None:
+        before = self.people_.domain(subject) if subject in self.people_.ids else POOLED
+        front_end = self._new_front_end(group.trials, group.window)
+        features = self._features_of(group, front_end)
+        few = len(features) < FEWEST_TO_ALIGN
+        if few or self._seems_one_class(group, before, features):
+            reason = (
+                f"There are only {len(features)} trials"
+                if few
+                else "The trials seem to be of one class"
+            )
+            warnings.warn(
+                f"{reason}, so adapt leaves them unused. It needs {FEWEST_TO_ALIGN} or more, of "
+                "mixed classes.",
+                stacklevel=3,
+            )
+            front_end = replace(self.people_.front_end(before), window=group.window)
+            if before.index is not None:
+                self.people_ = replace(self.people_, adapted=before.index)
+                return
+            features = features[:0]
+        self.people_, domain = self.people_.with_adapted(
+            Alignment(front_end, subject, False, alias)
+        )
+        self.readout_.adapt(features, domain)
+        self._remember_unlabelled(group if len(features) else None, front_end, domain)
+
+    def _features_of(self, group: Group, front_end: FrontEnd) -> np.ndarray:
+        seeing = front_end.through(group.window, self.window_)
+        chunks = group.chunks(chunk_size(self.n_steps_))
+        return np.concatenate([self._mean_features(seeing.draws(X)) for _, X in chunks])
+
+    def _seems_one_class(self, group: Group, before: Domain, aligned: np.ndarray) -> bool:
+        return False
+
+    def _remember_unlabelled(self, group: Group | None, front_end: FrontEnd, domain: int) -> None:
+        """Keep what a cube that learns from errors needs of trials that were adapted to."""
+
+
+def _by_draw(first: np.ndarray, draws: list[list[np.ndarray]]) -> Iterable[tuple]:
+    """From each trial's draws to `Encoder.draws`."""
+    yield np.arange(len(first)), first
+    for number in range(1, max(map(len, draws))):
+        which = np.flatnonzero([len(own) > number for own in draws])
+        yield which, np.array([draws[trial][number] for trial in which])

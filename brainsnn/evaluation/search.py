@@ -12,7 +12,7 @@ from sklearn.base import clone
 from ..cube import Layout
 from ..engine import SpikeRecord
 from ..estimators import NeuCubeClassifier
-from ..readout import POOLED, ClassReadout, Domain
+from ..readout import POOLED, ClassReadout, Domain, Folds
 from ..scoring import Fold
 from ..trials import Trials
 from .stages import Stages, learn
@@ -118,9 +118,11 @@ class _Ensemble(ClassReadout):
         for member, reader in zip(self.members_, self.reader_of_, strict=True):
             yield member, parts[reader]
 
-    def update(self, features: np.ndarray, y: np.ndarray, domains: np.ndarray) -> Self:
+    def update(
+        self, features: np.ndarray, y: np.ndarray, domains: np.ndarray, folds: Folds
+    ) -> Self:
         for member, own in self._with_features(features):
-            member.update(own, y, domains)
+            member.update(own, y, domains, folds)
         self.classes_ = self.members_[0].classes_
         return self
 

@@ -4,7 +4,7 @@ from .base import POOLED, ClassReadout, Domain, Readout, ValueReadout
 from .blocks import CountFeatures
 from .desnn import DeSNN, DeSNNRegressor, desnn_weights, merge, prune_output
 from .features import spike_features
-from .folds import Folds
+from .folds import FoldPlanner, Folds
 from .kronecker import Shrinkage
 from .lda import SpikeCountLDA
 from .regression import TimeResolvedRegressor
@@ -18,6 +18,7 @@ __all__ = [
     "DeSNN",
     "DeSNNRegressor",
     "Domain",
+    "FoldPlanner",
     "Folds",
     "Measures",
     "Prototypes",

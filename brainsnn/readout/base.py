@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -15,8 +16,10 @@ from sklearn.utils.validation import check_is_fitted
 from ..cube import Layout
 from ..engine import SpikeRecord
 from ..parts import Part, is_fitted_name
-from .folds import Folds
+from .folds import FoldPlanner, Folds
+from .kronecker import Shrinkage
 from .summaries import ClassStatistics, Prototypes, statistics_of_rates
+from .sums import SufficientStatistics
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,9 @@ class Readout(Part, ABC):
         return self.extract(record)
 
     @abstractmethod
-    def update(self, features: np.ndarray, y: np.ndarray, domains: np.ndarray, folds: Folds) -> Self:
+    def update(
+        self, features: np.ndarray, y: np.ndarray, domains: np.ndarray, folds: Folds
+    ) -> Self:
         """Learn from further trials, in order. ``domains`` numbers each trial's `Domain`.
 
         ``folds`` tells which trials to hold out together, if it tests itself.
@@ -97,10 +102,6 @@ class Readout(Part, ABC):
     @abstractmethod
     def predict_features(self, features: np.ndarray, domain: Domain = POOLED) -> np.ndarray:
         """Class probabilities (n_trials, n_classes), or values (n_trials,) for a regressor."""
-
-    def folds(self, y: np.ndarray, people: np.ndarray, together: bool = False) -> Folds:
-        """The `Folds` for further trials of these numbered people."""
-        return Folds(np.zeros(len(y), int), False)
 
     def adapt(self, features: np.ndarray, domain: int) -> Self:
         """Learn a domain's baseline from trials without labels, if this readout keeps one."""
@@ -118,7 +119,8 @@ class Readout(Part, ABC):
         if not hasattr(self, "record_shape_"):
             self.start(record.shape[1:], record.dt, layout)
         domains = np.zeros(len(y), int)
-        return self.update(self.features(record), y, domains, self.folds(y, domains))
+        self.planner_, folds = getattr(self, "planner_", FoldPlanner()).deal(y, domains)
+        return self.update(self.features(record), y, domains, folds)
 
 
 class ClassReadout(ClassifierMixin, Readout):
@@ -128,6 +130,26 @@ class ClassReadout(ClassifierMixin, Readout):
     """
 
     classes_: np.ndarray
+    can_revise: ClassVar[bool] = False
+
+    @property
+    def n_parts(self) -> int | None:
+        """The most sums that are kept of a class; None for one of each trial."""
+        return 16
+
+    @property
+    def error_shrinkage(self) -> Shrinkage:
+        """That of the discriminant whose errors the cube learns from."""
+        return Shrinkage(0.5, 1 / 16, focus=0, min_ridge=1, selectivity=1)
+
+    def revise(self, earlier: SufficientStatistics, rates: Callable[..., np.ndarray]) -> Self:
+        """Correct what is stored of the cube's learners, if ``can_revise``.
+
+        ``earlier`` holds the coincidences of the trials so far, in `n_parts` parts. From sums of
+        those and their numbers of trials, ``rates`` gives the summed spikes per step that the
+        learners would now fire, (..., n_bands, n_columns).
+        """
+        raise NotImplementedError
 
     def predict_proba(self, record: SpikeRecord) -> np.ndarray:
         """The probability of each of ``classes_``, (n_trials, n_classes)."""

@@ -150,7 +150,9 @@ class CountFeatures(Saved):
             cells += self.band[neurons].clip(min=0)
             weights = np.ones(len(neurons)) if signed is None else self.polarity[neurons]
             shape = (block.shape[0] * n_bands, len(neurons))
-            adding = sparse.csr_array((weights, (cells, np.arange(len(neurons)))), shape, np.float32)
+            adding = sparse.csr_array(
+                (weights, (cells, np.arange(len(neurons)))), shape, np.float32
+            )
             sums.append((neurons, adding, bins / (steps @ bins).astype(np.float32)))
         return sums
 
@@ -169,8 +171,12 @@ class CountFeatures(Saved):
         The sites that are not in the block "power in time" have the mean of those that are.
         """
         block, n_bins = self[POWER_IN_TIME], len(self.power_cuts) - 1
-        totals = block.table(features).reshape(len(features), block.shape[0], -1, n_bins).sum(axis=2)
-        rates = totals / np.bincount(self.site[self.band >= 0])[block.sites, None].astype(np.float32)
+        totals = (
+            block.table(features).reshape(len(features), block.shape[0], -1, n_bins).sum(axis=2)
+        )
+        rates = totals / np.bincount(self.site[self.band >= 0])[block.sites, None].astype(
+            np.float32
+        )
         everywhere = np.repeat(rates.mean(axis=1, keepdims=True), self.site.max() + 1, axis=1)
         everywhere[:, block.sites] = rates
         return everywhere

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 from sklearn.utils import check_scalar
@@ -19,12 +19,10 @@ class CountReadout(Readout):
     counts_trials = True
 
     n_bins: tuple[int, int, int]
-    n_folds: int
     stacking_shrinkage: float
 
     def prepare(self, layout: Layout | None) -> None:
         """Lay out the blocks of features."""
-        check_scalar(self.n_folds, "n_folds", Integral, min_val=2)
         check_scalar(self.stacking_shrinkage, "stacking_shrinkage", Real, min_val=0.01, max_val=1)
         if np.shape(self.n_bins) != (3,) or min(self.n_bins) < 1:
             raise ValueError(

@@ -83,7 +83,9 @@ class _Repository(Readout):
             len(features), n_neurons, -1
         )
 
-    def update(self, features: np.ndarray, y: np.ndarray, domains: np.ndarray, folds: Folds) -> Self:
+    def update(
+        self, features: np.ndarray, y: np.ndarray, domains: np.ndarray, folds: Folds
+    ) -> Self:
         """Add an output neuron for each trial, or merge it into a near one of its class."""
         n_neurons = len(self.sizes_)
         new, rates = self.split(features)

@@ -32,7 +32,9 @@ def errors(samples: Samples, n_folds: int, shrinkage: Shrinkage) -> tuple[np.nda
         residuals = (own - means[samples.labels]) * np.sqrt(samples.sizes * rest)[:, None, None]
         scatter, effects = Scatter.zero(own.shape[1:]).add(residuals), means - means.mean(axis=0)
         discriminant = scatter.discriminant(shrinkage, totals.sum())
-        scores = np.tensordot(own - means.mean(axis=0), discriminant.class_weights(effects), ((1, 2),) * 2)
+        scores = np.tensordot(
+            own - means.mean(axis=0), discriminant.class_weights(effects), ((1, 2),) * 2
+        )
         scores /= scores[rest].std() or 1
         held_out[samples.folds == fold] = scores[samples.folds == fold]
         wrong = (targets - softmax(_SHARPNESS * scores, axis=1)) * (weights * rest)[:, None]

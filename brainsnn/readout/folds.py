@@ -2,52 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..state import Saved
+
 
 class Folds(NamedTuple):
-    """The fold of each trial, and whether folds hold whole people."""
+    """The fold of each trial, the number of folds, and whether they hold whole people."""
 
-    index: np.ndarray
-    by_person: bool
+    of_trial: np.ndarray
+    n_folds: int
+    by_person: bool = False
+
+    def take(self, which: np.ndarray) -> Folds:
+        """For some of the trials."""
+        return self._replace(of_trial=self.of_trial[which])
 
 
-def plan_folds(
-    y: np.ndarray,
-    people: np.ndarray,
-    n_folds: int,
-    filled: Mapping[Any, np.ndarray],
-    together: bool = False,
-) -> Folds:
-    """Folds of whole people if there are enough, else of trials that follow each other in a class.
+@dataclass(frozen=True, eq=False)
+class FoldPlanner(Saved):
+    """Deals the trials of each stage to folds. ``filled`` counts each class's in each fold."""
 
-    Either way, a held-out score meets the differences between people or the drift in time.
+    tag = "fold planner"
 
-    Parameters
-    ----------
-    y, people : ndarray, shape (n_trials,)
-        Each trial's class, and the number of its person, from 0.
-    filled : dict
-        For each class, its trials in each fold so far. The emptiest folds are filled first.
-    together : bool
-        Whether a person's trials must stay together, however few the people.
-    """
-    classes, labels = np.unique(y, return_inverse=True)
-    sizes = np.array([filled.get(label, np.zeros(n_folds)) for label in classes.tolist()], float)
-    table = np.zeros((people.max() + 1, len(classes)))
-    np.add.at(table, (people, labels), 1)
-    index = np.empty(len(y), int)
-    if by_person := bool(together or np.count_nonzero(table, axis=0).min() >= n_folds):
-        for person, own in enumerate(table):
-            index[people == person] = fold = (own @ sizes).argmin()
-            sizes[:, fold] += own
-        return Folds(index, by_person)
-    for person, label in np.argwhere(table):
-        own = np.flatnonzero((people == person) & (labels == label))
-        emptiest = np.argsort(sizes[label], kind="stable")[: len(own)]
-        index[own] = emptiest[np.arange(len(own)) * len(emptiest) // len(own)]
-        sizes[label] += np.bincount(index[own], minlength=n_folds)
-    return Folds(index, by_person)
+    n_folds: int = 4
+    filled: dict[Any, np.ndarray] = field(default_factory=dict)
+
+    def deal(
+        self, y: np.ndarray, people: np.ndarray, together: bool = False
+    ) -> tuple[FoldPlanner, Folds]:
+        """By whole people if there are enough, else in runs of trials of one person and class.
+
+        Either way, a held-out score meets the differences between people, or the drift in time.
+        ``people`` numbers each trial's person. With ``together``, a person is never split.
+        """
+        classes, labels = np.unique(y, return_inverse=True)
+        none = np.zeros(self.n_folds, int)
+        sizes = np.array([self.filled.get(label, none) for label in classes.tolist()])
+        table = np.zeros((people.max() + 1, len(classes)), int)
+        np.add.at(table, (people, labels), 1)
+        index = np.empty(len(y), int)
+        if by_person := bool(together or np.count_nonzero(table, axis=0).min() >= self.n_folds):
+            for person, own in enumerate(table):
+                index[people == person] = fold = (own @ sizes).argmin()
+                sizes[:, fold] += own
+        else:
+            for person, label in np.argwhere(table):
+                own = np.flatnonzero((people == person) & (labels == label))
+                emptiest = np.argsort(sizes[label], kind="stable")[: len(own)]
+                index[own] = emptiest[np.arange(len(own)) * len(emptiest) // len(own)]
+                sizes[label] += np.bincount(index[own], minlength=self.n_folds)
+        filled = self.filled | dict(zip(classes.tolist(), sizes, strict=True))
+        return FoldPlanner(self.n_folds, filled), Folds(index, self.n_folds, by_person)

@@ -41,7 +41,9 @@ class Samples:
 
     def joined(self, other: Samples) -> Samples:
         """These, and then the others."""
-        return Samples(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+        return Samples(
+            *map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True))
+        )
 
     def class_means(self, values: np.ndarray, among: np.ndarray) -> np.ndarray:
         """Of a value for each sample, over those that are marked, (n_classes, ...)."""

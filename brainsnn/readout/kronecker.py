@@ -149,7 +149,9 @@ class KroneckerDiscriminant(Saved):
             energy = np.square(focused).sum(axis=1, keepdims=True)
             if prefer.smoothing:
                 width = prefer.smoothing * energy.shape[2]
-                energy = gaussian_filter1d(energy.mean(axis=0, keepdims=True), width, mode="nearest")
+                energy = gaussian_filter1d(
+                    energy.mean(axis=0, keepdims=True), width, mode="nearest"
+                )
             root = _relative(energy, 2) ** (prefer.selectivity / 2)
             focused = self._focused(white * root) * root
         weights = focused * (length / _lengths(focused)) @ self.columns

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -13,7 +15,7 @@ from ..parts import keys_of
 from .base import POOLED, ClassReadout, Domain
 from .blocks import LEARNED, OVERALL_SIZE, POWER, POWER_IN_TIME, SLOW_WAVE, WAVE
 from .counts import CountReadout
-from .folds import Folds, plan_folds
+from .folds import Folds
 from .heldout import Samples, held_out_scores
 from .kronecker import Shrinkage
 from .stacking import Stacking
@@ -41,8 +43,6 @@ class SpikeCountLDA(ClassReadout, CountReadout):
     n_bins : (int, int, int)
         The most time bins of the wave, the slow wave and power.
     wave, slow_wave, power, learned : Shrinkage, optional
-    n_folds : int
-        Of the cross-validation, unless the cube has groups of learners: then one for each.
     stacking_shrinkage : float
         Of the correlation between the blocks' scores, which a few trials overstate.
     baseline_prior : float
@@ -66,9 +66,10 @@ class SpikeCountLDA(ClassReadout, CountReadout):
     """
 
     tag = "spike count lda"
+    can_revise = True
     saved = keys_of(
         *("record_shape", "dt", "plan", "statistics", "classes", "baselines", "effects"),
-        *("discriminants", "stacking", "weights", "n_folds"),
+        *("discriminants", "stacking", "weights"),
     )
 
     def __init__(
@@ -81,14 +82,13 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         slow_wave: Shrinkage | None = None,
         power: Shrinkage | None = None,
         learned: Shrinkage | None = None,
-        n_folds: int = 4,
         stacking_shrinkage: float = 0.2,
         baseline_prior: float = 4.0,
         others_weight: float = 20.0,
     ) -> None:
         self.per_class, self.prune, self.n_bins = per_class, prune, n_bins
         self.wave, self.slow_wave, self.power, self.learned = wave, slow_wave, power, learned
-        self.n_folds, self.stacking_shrinkage = n_folds, stacking_shrinkage
+        self.stacking_shrinkage = stacking_shrinkage
         self.baseline_prior, self.others_weight = baseline_prior, others_weight
 
     def _default_parts(self) -> dict[str, Any]:
@@ -96,7 +96,7 @@ class SpikeCountLDA(ClassReadout, CountReadout):
             "wave": Shrinkage(1.0, 0.005, focus=2, selectivity=4, smoothing=0.025),
             "slow_wave": Shrinkage(1.0, 1 / 16, focus=2),
             "power": Shrinkage(0.5, 1 / 8, focus=1, locality=0.25),
-            "learned": Shrinkage(0.5, 1 / 16, focus=0, min_ridge=1, selectivity=1),
+            "learned": super().error_shrinkage,
         }
 
     def prepare(self, layout: Layout | None) -> None:
@@ -107,13 +107,34 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         for name in ("baseline_prior", "others_weight"):
             check_scalar(getattr(self, name), name, Real, min_val=0, include_boundaries="neither")
         super().prepare(layout)
-        self.n_folds_ = len(self.plan_.named(LEARNED)) or self.n_folds
-        n_parts = max(self.per_class or 1, self.n_folds_)
+        n_parts = self.per_class or 1
         self.statistics_ = SufficientStatistics.empty(self.plan_.size, self.plan_.blocks, n_parts)
 
-    def folds(self, y: np.ndarray, people: np.ndarray, together: bool = False) -> Folds:
-        """See `plan_folds`."""
-        return plan_folds(y, people, self.n_folds_, self.statistics_.in_folds(self.n_folds_), together)
+    @property
+    def n_parts(self) -> int | None:
+        """``per_class``."""
+        return self.per_class
+
+    @property
+    def error_shrinkage(self) -> Shrinkage:
+        """``learned``."""
+        return self.part("learned")
+
+    def revise(self, earlier: SufficientStatistics, rates: Callable[..., np.ndarray]) -> Self:
+        """Put in what the learners would fire. Their scatter is taken to be as it was."""
+        sums, blocks = self.statistics_, self.plan_.named(LEARNED)
+        earlier, span = earlier.like(sums), slice(blocks[0].start, blocks[-1].span.stop)
+        sizes = {
+            "part_sums": sums.counts.sum(axis=0),
+            "means": sums.counts.any(axis=2),
+            "unlabelled_sums": sums.unlabelled_counts,
+        }
+        revised = {name: getattr(sums, name).copy() for name in sizes}
+        for name, vectors in revised.items():
+            tables = rates(getattr(earlier, name), sizes[name]).swapaxes(-1, -2)
+            vectors[..., span] = tables.reshape(*vectors.shape[:-1], -1)
+        self.statistics_ = replace(sums, **revised)
+        return self
 
     def adapt(self, features: np.ndarray, domain: int) -> Self:
         """Take a domain's baseline from trials without labels."""
@@ -121,11 +142,12 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         self.baselines_ = self.statistics_.two_way_fit(self.baseline_prior)[0]
         return self
 
-    def update(self, features: np.ndarray, y: np.ndarray, domains: np.ndarray, folds: Folds) -> Self:
+    def update(
+        self, features: np.ndarray, y: np.ndarray, domains: np.ndarray, folds: Folds
+    ) -> Self:
         """Add the trials to the sums, and work out the weights anew."""
         old, plan = self.statistics_, self.plan_
-        n_parts = self.per_class and old.counts.shape[2]
-        parts = old.parts_for(y, folds.index, self.n_folds_, n_parts)
+        parts = old.parts_for(y, folds, self.per_class)
         sums = self.statistics_ = old.add(features, y, domains, parts, plan.blocks)
         self.classes_ = sums.classes
         self.baselines_, self.effects_ = sums.two_way_fit(self.baseline_prior)
@@ -136,19 +158,21 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         self.weights_ = self._weights(self.effects_)
         if folds.by_person:  # means over people would hide how much they differ
             labels, centred = np.searchsorted(sums.classes, y), features - self.baselines_[domains]
-            singles = Samples(centred.astype(np.float32), labels, folds.index, np.ones(len(y), int))
-            samples = self._samples(old.like(sums)).joined(singles)
+            singles = Samples(
+                centred.astype(np.float32), labels, folds.of_trial, np.ones(len(y), int)
+            )
+            samples = self._samples(old.like(sums), folds).joined(singles)
         else:
-            samples = self._samples(sums)
+            samples = self._samples(sums, folds)
         scores = held_out_scores(samples, plan, sums.scatters, sums.trials_per_person)
         # A model that rests on size is misled by another gain, so it must be worth that.
         optional = np.equal(plan.names, OVERALL_SIZE)
         self.stacking_ = Stacking.fit(scores, samples, self.stacking_shrinkage, optional)
         return self
 
-    def _samples(self, sums: SufficientStatistics) -> Samples:
+    def _samples(self, sums: SufficientStatistics, folds: Folds) -> Samples:
         centred, counts = sums.centred_sums(self.baselines_), sums.counts.sum(axis=0)
-        return Samples.of_parts(centred, counts, self.n_folds_, self.per_class or _USUAL_PARTS)
+        return Samples.of_parts(centred, counts, folds.n_folds, self.per_class or _USUAL_PARTS)
 
     def _weights(self, effects: np.ndarray) -> np.ndarray:
         weights = np.empty_like(effects)
@@ -162,8 +186,7 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         """The mean features of a domain, or of all that gave labels, (n_features,)."""
         if domain.index is not None:
             return self.baselines_[domain.index]
-        sizes = self.statistics_.counts.sum(axis=(1, 2))
-        return (sizes / sizes.sum()).astype(np.float32) @ self.baselines_
+        return self.statistics_.pooled(self.baselines_)
 
     def effects(self, domain: Domain = POOLED) -> np.ndarray:
         """``effects_``, plus a share of what the person's own trials leave unexplained.

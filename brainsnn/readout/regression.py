@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils import check_scalar
 
 from ..parts import keys_of
 from .base import POOLED, Domain, ValueReadout
@@ -55,10 +57,13 @@ class TimeResolvedRegressor(ValueReadout, CountReadout):
             "power": Shrinkage(0.5, 1 / 4, focus=1, locality=0.25),
         }
 
-    def update(self, features: np.ndarray, y: np.ndarray, domains: np.ndarray, folds: Folds) -> Self:
+    def update(
+        self, features: np.ndarray, y: np.ndarray, domains: np.ndarray, folds: Folds
+    ) -> Self:
         """Learn from all trials at once."""
         if hasattr(self, "weights_"):
             raise ValueError("This regressor learns from all its trials at once: call fit.")
+        check_scalar(self.n_folds, "n_folds", Integral, min_val=2)
         if len(y) < 3:
             raise ValueError(f"Regression needs at least 3 trials, but got n_samples = {len(y)}.")
         members = [domains == domain for domain in range(domains.max() + 1)]

@@ -51,7 +51,11 @@ class Stacking(Saved):
         # A class's only trial was not held out, and scores far beyond any that will follow.
         reach = _LONE_SEPARATION * np.sqrt(covariance.diagonal(0, 1, 2))
         first, second = (
-            np.where(((totals[i] == 1) & (totals[j] > 1))[:, None], far + (own - far).clip(-reach, reach), own)
+            np.where(
+                ((totals[i] == 1) & (totals[j] > 1))[:, None],
+                far + (own - far).clip(-reach, reach),
+                own,
+            )
             for i, j, own, far in ((a, b, first, second), (b, a, second, first))
         )
         margins, n = first - second, totals[a] + totals[b]
@@ -111,7 +115,9 @@ def _covariances(deviations: np.ndarray, samples: Samples) -> tuple[np.ndarray, 
         dof_trials[label] = sizes.sum() - len(means)
     a, b = np.triu_indices(n_classes, 1)
     within, between = within[a, b] + within[b, a], between[a, b] + between[b, a]
-    inner, outer, trials = ((n[a] + n[b])[:, None, None] for n in (dof_within, dof_between, dof_trials))
+    inner, outer, trials = (
+        (n[a] + n[b])[:, None, None] for n in (dof_within, dof_between, dof_trials)
+    )
     # Means of several trials show only a sample of the scatter within their fold.
     variance = np.where(inner > 0, within / inner.clip(min=1), between / outer.clip(min=1))
     covariance = (variance * trials + between) / (trials + outer).clip(min=1)

@@ -116,7 +116,9 @@ def statistics_of_rates(
         sums[index, : len(own)] = (vectors[own] - baseline) * stored.sizes[own, None]
     effects = sums.sum(axis=1) / counts.sum(axis=1, keepdims=True)
 
-    block = Block("rates", 0, (len(patches), stored.rates.shape[2]), Shrinkage(), np.arange(len(patches)))
+    block = Block(
+        "rates", 0, (len(patches), stored.rates.shape[2]), Shrinkage(), np.arange(len(patches))
+    )
     residuals = (vectors - baseline - effects[label]) * np.sqrt(stored.sizes)[:, None]
     scatter = Scatter.zero(block.shape).add(block.table(residuals))
     discriminant = scatter.discriminant(block.shrinkage, counts.sum())

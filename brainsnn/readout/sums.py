@@ -10,6 +10,7 @@ import numpy as np
 
 from ..state import Saved
 from .blocks import Block
+from .folds import Folds
 from .kronecker import Scatter
 
 
@@ -103,29 +104,31 @@ class SufficientStatistics(Saved):
         """These sums, with room for the classes, domains and parts of later ones."""
         return self._grown(later.classes, len(later.counts), later.counts.shape[2])
 
-    def in_folds(self, n_folds: int) -> dict[Any, np.ndarray]:
-        """For each class, the number of its trials in each fold."""
-        counts = self.counts.sum(axis=0)
-        folds = np.arange(counts.shape[1]) % n_folds == np.arange(n_folds)[:, None]
-        return dict(zip(self.classes.tolist(), counts @ folds.T, strict=True))
-
-    def parts_for(
-        self, y: np.ndarray, folds: np.ndarray, n_folds: int, n_parts: int | None
-    ) -> np.ndarray:
+    def parts_for(self, y: np.ndarray, folds: Folds, per_class: int | None) -> np.ndarray:
         """The part for each of further trials; with no limit to their number, a new one."""
-        sizes, parts = self.in_folds(n_folds), np.empty(len(y), int)
-        for trial, (label, fold) in enumerate(zip(y.tolist(), folds, strict=True)):
+        counts, n_folds = self.counts.sum(axis=0), folds.n_folds
+        in_fold = np.arange(counts.shape[1]) % n_folds == np.arange(n_folds)[:, None]
+        sizes = dict(zip(self.classes.tolist(), counts @ in_fold.T, strict=True))
+        most, parts = max(per_class or 2**31, n_folds), np.empty(len(y), int)
+        for trial, (label, fold) in enumerate(zip(y.tolist(), folds.of_trial, strict=True)):
             turn = sizes.setdefault(label, np.zeros(n_folds, int))[fold]
-            parts[trial] = fold + n_folds * (turn % len(range(fold, n_parts or 2**31, n_folds)))
+            parts[trial] = fold + n_folds * (turn % len(range(fold, most, n_folds)))
             sizes[label][fold] += 1
         return parts
 
-    def with_unlabelled(self, features: np.ndarray, domain: int) -> SufficientStatistics:
+    def with_unlabelled(self, features: Iterable[np.ndarray], domain: int) -> SufficientStatistics:
         """With these as the domain's unlabelled trials."""
         new = self._grown(self.classes, domain + 1, 0)
-        new.unlabelled_sums[domain] = features.sum(axis=0)
-        new.unlabelled_counts[domain] = len(features)
+        new.unlabelled_sums[domain] = new.unlabelled_counts[domain] = 0
+        for vector in features:
+            new.unlabelled_sums[domain] += vector
+            new.unlabelled_counts[domain] += 1
         return new
+
+    def pooled(self, baselines: np.ndarray) -> np.ndarray:
+        """The mean baseline of the labelled trials, (n_features,)."""
+        sizes = self.counts.sum(axis=(1, 2))
+        return (sizes / sizes.sum()).astype(np.float32) @ baselines
 
     @property
     def class_counts(self) -> np.ndarray:
@@ -159,9 +162,13 @@ class SufficientStatistics(Saved):
         mix = n / per_domain.clip(min=1)
         domain_means = np.einsum("dc,dcf->df", mix, self.means)
         # The normal equations for the effects, with the baselines eliminated.
-        within = np.einsum("dc,dcf->cf", n, self.means) - n.T @ domain_means
-        design = np.diag(n.sum(axis=0)) - n.T @ mix
-        effects = np.linalg.pinv(design, rtol=1e-5, hermitian=True) @ within
+        totals = np.einsum("dc,dcf->cf", n, self.means)
+        design, within = np.diag(n.sum(axis=0)) - n.T @ mix, totals - n.T @ domain_means
+        inverse = np.linalg.pinv(design.astype(float), rtol=1e-5, hermitian=True)
+        # Classes that no person has both of can only be compared as they stand.
+        unlinked = np.eye(len(design)) - inverse @ design
+        means = totals / n.sum(axis=0)[:, None]
+        effects = inverse.astype(np.float32) @ within + unlinked.astype(np.float32) @ means
         effects -= (self.class_counts / self.class_counts.sum()).astype(np.float32) @ effects
         sums = per_domain * (domain_means - mix @ effects) + self.unlabelled_sums
         sizes = (per_domain + self.unlabelled_counts[:, None]).astype(np.float32)

@@ -54,6 +54,12 @@ class Footprint(Saved):
             found[plain] |= tree.query(whole_marks(X[plain]))[0] < _TOLERANCE
         return found
 
+    def copies(self, X: np.ndarray) -> np.ndarray:
+        """Which trials begin and end as learned ones do, at any gain and offset."""
+        tree = KDTree(self.marks[np.isfinite(self.marks[:, 0])])
+        ends = np.nan_to_num(_end_marks(X), nan=1e9)
+        return (tree.query(ends, distance_upper_bound=_TOLERANCE)[0] < np.inf).all(axis=0)
+
     def same_person(self, trials: Trials) -> np.ndarray:
         """Which trials are of a learned person, where the target was a trait of people."""
         traits = {(person, target) for person, _, target in self.recordings if person is not None}

@@ -1,6 +1,7 @@
 from .atlas import from_coordinates as from_coordinates
 from .atlas import read_atlas as read_atlas
 from .atlas import talairach as talairach
+from .cap import Cap as Cap
 from .electrodes import Derivation as Derivation
 from .electrodes import beside_eyes as beside_eyes
 from .electrodes import electrode_positions as electrode_positions
@@ -11,12 +12,11 @@ from .frames import talairach_to_mni as talairach_to_mni
 from .geometry import LEVELS as LEVELS
 from .geometry import Space as Space
 from .geometry import box as box
+from .head import Head as Head
+from .head import template_head as template_head
 from .mapping import nearest_neurons as nearest_neurons
 from .mapping import place_by_similarity as place_by_similarity
 from .names import canonical_name as canonical_name
 from .names import canonical_names as canonical_names
 from .names import match_channels as match_channels
 from .names import standard_sites as standard_sites
-from .cap import Cap as Cap
-from .head import Head as Head
-from .head import template_head as template_head

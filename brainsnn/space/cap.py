@@ -12,6 +12,7 @@ from ..state import Saved
 from .head import Head, template_head
 
 _SAME_PLACE = 0.5  # mm
+_FAINTEST_EYES = 0.1  # of what the nearest electrode of a full cap sees
 # Variances, in units of that of the brain's own activity at an electrode.
 _AT_ONE_ELECTRODE, _AT_THE_REFERENCE = 0.01, 3.0
 
@@ -54,6 +55,15 @@ class Cap(Saved):
     def eyes(self) -> np.ndarray:
         """The eyes' patterns in each channel, (n_channels, 3)."""
         return self._patterns[1]
+
+    def eye_patterns(self) -> np.ndarray:
+        """Those mixtures of the eyes' patterns that this cap can see, (n_channels, n)."""
+        patterns, sizes, _ = np.linalg.svd(self.eyes, full_matrices=False)
+        if np.count_nonzero(seen := sizes > _FAINTEST_EYES) >= len(patterns):
+            raise ValueError(
+                f"With the eyes left out, nothing is left of {len(patterns)} channels."
+            )
+        return patterns[:, seen]
 
     @property
     def reference(self) -> np.ndarray:

@@ -1,0 +1,139 @@
+"""Let the cube learn from the readout's errors, for as long as held-out trials gain by it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..cube import BaseCube, Schedule
+from ..cube.learners import Learners
+from ..encoding import Inputs
+from ..readout import ClassReadout, Folds
+from ..readout.coincidences import Coincidences, by_band
+from ..readout.errors import errors
+from ..readout.heldout import Samples
+from .stage import MOST_HELD, Stage
+
+_FEWEST = 8  # trials in a stage
+_GROWTH = 1.5  # times the trials of the last time, before it is worth learning anew
+_MOST_TRIALS = 600  # in a pass
+_SPONTANEOUS = 0.02  # added to w·K·w, so that its root has a slope at 0
+
+
+def teach(
+    cube: BaseCube,
+    readout: ClassReadout,
+    before: Coincidences,
+    after: Coincidences,
+    stage: Stage,
+    y: np.ndarray,
+    folds: Folds,
+) -> Coincidences:
+    """Change the cube's learners if that is due, and bring the readout's sums up to date.
+
+    A stage with most of the trials so far, and all classes, is run through the cube's rule. Where
+    the earlier trials matter, their stored coincidences stand in for them.
+
+    Parameters
+    ----------
+    before, after : Coincidences
+        Without this stage, and with it.
+    """
+    counts, earlier = after.sums.class_counts, len(before.sums.classes) > 0
+    due = len(counts) > after.n_classes_taught or counts.sum() >= _GROWTH * after.n_taught
+    enough = len(y) >= _FEWEST and np.count_nonzero(counts >= folds.n_folds) > 1
+    if not (due and enough and cube.layout_.learners.size) or (earlier and not readout.can_revise):
+        return after
+    learners, schedule = (
+        Learners(cube.blueprint_, cube.layout_, cube.inputs_),
+        cube.part("schedule"),
+    )
+    which = _subset(y, MOST_HELD // stage.spikes(np.arange(1)).nbytes)
+    spikes, labels = stage.spikes(which), np.searchsorted(after.sums.classes, y[which])
+    if len(np.unique(y)) == len(counts) and 2 * len(y) > counts.sum():
+        run = _from_trials(learners, spikes, labels, stage.domains[which], folds.take(which))
+    elif (rule := cube.blueprint_.error_rule) and rule.follows_coincidences:
+        run = _from_memory(after, folds.n_folds)
+    else:
+        return after
+    weights, history = _descend(learners.initial, *run, schedule, readout)
+    cube.set_learners(weights, history)
+    if earlier:
+        slope, offset = _rate_model(learners, weights, spikes, cube.inputs_)
+
+        def rates(sums: np.ndarray, n_trials: np.ndarray) -> np.ndarray:
+            return slope * before.drive(sums, weights) + offset * n_trials[..., None, None]
+
+        readout.revise(before.sums, rates)
+    return replace(after, n_taught=int(counts.sum()), n_classes_taught=len(counts))
+
+
+Respond = Callable[[np.ndarray], Samples]
+Change = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def _descend(
+    weights: np.ndarray, respond: Respond, change: Change, schedule: Schedule, readout: ClassReadout
+) -> tuple[np.ndarray, list[float]]:
+    """The weights after the best number of passes, and the held-out score after each."""
+    tried, scores = [weights], []
+    for done in range(schedule.max_passes + 1):
+        error, score = errors(respond(tried[-1]), schedule.n_folds, readout.error_shrinkage)
+        scores.append(score)
+        if done == schedule.max_passes or done - int(np.argmax(scores)) >= schedule.patience:
+            break
+        tried.append(schedule.moved(tried[-1], change(tried[-1], error)))
+    return tried[int(np.argmax(scores))], scores
+
+
+def _subset(y: np.ndarray, most: int) -> np.ndarray:
+    """An even sample of each class."""
+    each = max(min(most, _MOST_TRIALS) // len(classes := np.unique(y)), 4)
+    members = [np.flatnonzero(y == label) for label in classes]
+    kept = [own[np.arange(n := min(each, len(own))) * len(own) // n] for own in members]
+    return np.sort(np.concatenate(kept))
+
+
+def _from_trials(
+    learners: Learners, spikes: np.ndarray, labels: np.ndarray, domains: np.ndarray, folds: Folds
+) -> tuple[Respond, Change]:
+    members = domains == np.unique(domains)[:, None]
+    centring = np.eye(len(domains)) - members.T @ (members / members.sum(axis=1, keepdims=True))
+
+    def respond(weights: np.ndarray) -> Samples:
+        rates = np.tensordot(centring, learners.respond(weights, spikes), 1)
+        return Samples(rates, labels, folds.of_trial, np.ones(len(labels), int))
+
+    def change(weights: np.ndarray, error: np.ndarray) -> np.ndarray:
+        return learners.change(weights, spikes, np.tensordot(centring, error, 1))
+
+    return respond, change
+
+
+def _from_memory(memory: Coincidences, n_folds: int) -> tuple[Respond, Change]:
+    parts = memory.samples(n_folds)
+
+    def respond(weights: np.ndarray) -> Samples:
+        drive = memory.drive(parts.means, weights)
+        return replace(parts, means=np.sqrt(drive.clip(min=0) + _SPONTANEOUS))
+
+    def change(weights: np.ndarray, error: np.ndarray) -> np.ndarray:
+        triangles = parts.means.reshape(len(error), len(weights), -1).swapaxes(0, 1)
+        shares = (error / respond(weights).means).astype(np.float32)
+        summed = memory.matrices(shares.transpose(1, 2, 0) @ triangles)[:, :, 0]
+        return (summed @ weights[..., None])[..., 0]
+
+    return respond, change
+
+
+def _rate_model(
+    learners: Learners, weights: np.ndarray, spikes: np.ndarray, inputs: Inputs
+) -> tuple[np.ndarray, np.ndarray]:
+    """The slope, one for each band, and the offset of each neuron's rate against w·K·w."""
+    rates = learners.respond(weights, spikes)
+    drive = np.array([np.square(weights @ by_band(trial, inputs)).mean(axis=2) for trial in spikes])
+    centred = drive - drive.mean(axis=0)
+    slope = (centred * rates).sum(axis=(0, 2)) / np.square(centred).sum(axis=(0, 2)).clip(min=1e-12)
+    return slope[:, None], rates.mean(axis=0) - slope[:, None] * drive.mean(axis=0)

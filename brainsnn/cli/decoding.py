@@ -67,6 +67,8 @@ def predict(args: Namespace, console: Console) -> None:
         tables[-1].insert(0, "file", str(path))
     table = pd.concat(tables, ignore_index=True)
     inputs.note_skipped(console, skipped)
+    if n_novel := int(table["novel"].sum()):
+        console.note(wording.novel_text(n_novel, len(table)))
     score = workflows.held_out_score(model, labelled, table)
     compiled = inputs.compiled(model, console)
     if args.output:
@@ -81,7 +83,7 @@ def predict(args: Namespace, console: Console) -> None:
 def _text(table: pd.DataFrame) -> str:
     """The predictions, without the columns that say nothing."""
     hidden = [name for name in ("file", "subject") if len(set(table.get(name, []))) == 1]
-    hidden += ["trained on"] * (not table["trained on"].any())
+    hidden += [name for name in ("novel", "trained on") if not table[name].any()]
     fixed = {name: "{:.3f}".format for name in table if name.startswith(("p(", "onset"))}
     return table.drop(columns=hidden).to_string(
         index=False, float_format="{:.6g}".format, formatters=fixed, na_rep="-"

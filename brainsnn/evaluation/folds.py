@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
-from ..estimators import NeuCube
+from ..estimators import NeuCube, SupervisedNeuCube
 from ..rules import Rule, short_rules
 from ..rules.evidence import tested
 from ..scoring import PEOPLE, Design, Fold, prediction_table
@@ -72,11 +72,18 @@ def predictions_of(
     """A fitted model's predictions for some trials, with the probability of each class."""
     X, classes = inputs_for(model, trials, test, change), getattr(model, "classes_", None)
     if classes is None or (proba := probabilities(model, X)) is None:
-        return prediction_table(design, test, model.predict(X))
+        table = prediction_table(design, test, model.predict(X))
+        return table.assign(novel=model.novel(X)) if isinstance(model, SupervisedNeuCube) else table
     # Our own models choose the likeliest class, so a second pass would only repeat the first.
     ours = isinstance(model, NeuCube | AlignedBaseline)
     predicted = classes[proba.argmax(axis=1)] if ours else model.predict(X)
-    return prediction_table(design, test, predicted, proba, classes)
+    table = prediction_table(design, test, predicted, proba, classes)
+    if isinstance(model, SupervisedNeuCube):
+        # Novel trials get even probabilities, so only those need be encoded again.
+        novel = np.ptp(proba, axis=1) < 1e-9
+        novel[novel] = model.novel(X[novel]) if novel.any() else False
+        table["novel"] = novel
+    return table
 
 
 @dataclass(frozen=True, eq=False)

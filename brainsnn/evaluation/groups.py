@@ -164,8 +164,9 @@ def _without_labels(model: NeuCubeClassifier) -> NeuCubeTransformer:
     """The model's encoder and cube, less any rule that needs to be told the class."""
     listed = model.part("cube").plasticity or ()
     rules = [listed] if isinstance(listed, str | Plasticity) else list(listed)
-    unsupervised = [rule for rule in rules if not as_model(rule, Plasticity).supervised]
-    params = clone(model if rules == unsupervised else with_rules(model, unsupervised))
+    models = [as_model(rule, Plasticity) for rule in rules]
+    unsupervised = [rule for rule in models if not (rule.supervised or rule.takes_errors)]
+    params = clone(model) if len(unsupervised) == len(rules) else with_rules(model, unsupervised)
     shared = (
         NeuCubeTransformer().get_params(deep=False).keys() & model.get_params(deep=False).keys()
     )

@@ -127,7 +127,9 @@ def evaluate(
     return Evaluation(
         results=results,
         scores=stacked(scores, "condition"),
-        predictions=stacked(tables, "condition"),
+        predictions=stacked(
+            {n: t.assign(novel=t.get("novel", False)) for n, t in tables.items()}, "condition"
+        ),
         confusion=confusion_table(tables[MODEL], design.classes) if design.classify else None,
         decisions=decisions.get(MODEL),
         plan=plan,

@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from ..cube import BaseCube
-from ..cube.learning import Learner
+from ..cube.learning import Runner
 from ..cube.models import PROJECTIONS
 from ..encoding import split_signs
 from ..encoding.inputs import band_name
@@ -30,11 +30,13 @@ class Gauge:
 
     def __init__(self, cube: BaseCube) -> None:
         self.cube, inputs, layout = cube, cube.inputs_, cube.layout_
-        self._n_places, self._learner = len(inputs.places), Learner()
+        self._n_places, self._runner = len(inputs.places), Runner(learning=True)
         place = KDTree(inputs.positions).query(layout.sites.positions)[1][layout.site_of_neuron]
-        rate_keys, self._rates = _means(self._keys(layout.band, place, place))
+        # Neurons that tell a trial's size, or that would learn from errors, stand for no place.
+        self._placed = (layout.band >= 0) & ~np.isin(layout.site_of_neuron, layout.learners)
+        rate_keys, self._rates = _means(self._keys(layout.band, place, place)[self._placed])
         own = slice(layout.n_relays, None)
-        weight_keys = self._prepare_weights(place[own], layout.band[own])
+        weight_keys = self._prepare_weights(place[own], layout.band[own], self._placed[own])
         self._lines = [np.flatnonzero(inputs.band == band) for band in range(inputs.n_bands)]
         self._lines = self._lines if self._n_places <= _MOST_COUPLED else []
         pairs = [own[np.array(np.triu_indices(len(own), 1))] for own in self._lines]
@@ -58,7 +60,9 @@ class Gauge:
         columns = {"place": names[one], "other": "" if measure == RATE else names[other]}
         return pd.DataFrame({"measure": measure} | columns | {"band": np.array(bands)[band]})
 
-    def _prepare_weights(self, place: np.ndarray, band: np.ndarray) -> np.ndarray:
+    def _prepare_weights(
+        self, place: np.ndarray, band: np.ndarray, placed: np.ndarray
+    ) -> np.ndarray:
         """Average the synapses that learn, between each two places."""
         blueprint = self.cube.blueprint_
         self._plastic = [name for name in PROJECTIONS if blueprint.rule_for(name)]
@@ -67,14 +71,14 @@ class Gauge:
             synapses = getattr(blueprint, name)
             sender = (self.cube.input_channels if name == "inputs" else place)[synapses.pre]
             keys.append(self._keys(band[synapses.post], sender, place[synapses.post]))
-            apart.append(sender != place[synapses.post])
+            apart.append((sender != place[synapses.post]) & placed[synapses.post])
         self._apart = np.concatenate(apart)
         weight_keys, self._weights = _means(np.concatenate(keys)[self._apart])
         return weight_keys
 
     def row(self, chunks: Iterable[np.ndarray], to_learn: np.ndarray) -> np.ndarray:
         """The measures of spikes in chunks. ``to_learn`` marks the trials to learn from."""
-        counts, n_trials, n_steps, kept = 0, 0, 0, []
+        counts, n_trials, n_steps, kept = np.zeros(len(self._placed)), 0, 0, []
         products = [np.zeros((len(own), len(own))) for own in self._lines]
         for spikes in chunks:
             counts += self.cube.run(spikes, bins=1).counts().sum(axis=0)
@@ -84,7 +88,7 @@ class Gauge:
                 total += (signed @ signed.swapaxes(1, 2)).sum(axis=0)
             kept.append(spikes[to_learn[n_trials : n_trials + len(spikes)]])
             n_trials, n_steps = n_trials + len(spikes), spikes.shape[2]
-        rates = self._rates @ counts / (n_trials * n_steps * self.cube.blueprint_.dt)
+        rates = self._rates @ counts[self._placed] / (n_trials * n_steps * self.cube.blueprint_.dt)
         changes = self._weight_changes(np.concatenate(kept))
         return np.concatenate([rates, changes, *map(_correlations, products)])
 
@@ -92,7 +96,7 @@ class Gauge:
         if not self._apart.any():
             return np.empty(0)
         lines, blueprint = split_signs(spikes), self.cube.blueprint_
-        learned = self._learner.run(blueprint, lines, self.cube.seeds(lines), 1, None)[1]
+        learned = self._runner.run(blueprint, lines, self.cube.seeds(lines), 1)[1]
         changes = [learned[name] - getattr(blueprint, name).w for name in self._plastic]
         return self._weights @ np.concatenate(changes)[self._apart]
 

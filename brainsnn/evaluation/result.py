@@ -13,7 +13,17 @@ from ..plain import as_plain
 from ..rules import RuleEvidence, RuleSet
 from ..scoring import PEOPLE, Decisions, Plan, Scores, wording
 from .controls import MODEL
-from .findings import CONFOUND, DECISIONS, SCORE, SPLIT, Finding, on_controls, on_design, on_skipped
+from .findings import (
+    CONFOUND,
+    DECISIONS,
+    NOVEL,
+    SCORE,
+    SPLIT,
+    Finding,
+    on_controls,
+    on_design,
+    on_skipped,
+)
 from .groups import Comparison
 from .sentences import sentence
 
@@ -39,8 +49,8 @@ class Evaluation:
         add ``accuracy``, ``balanced_accuracy`` and ``auc``, and numbers ``r2``, ``mae`` and
         ``rmse``. With ``decisions``, ``person_auc`` is the area under the ROC curve over people.
     predictions : DataFrame
-        ``condition``, ``fold``, ``trial``, ``person``, ``run``, ``true``, ``predicted``, and a
-        column ``p(label)`` for each class.
+        ``condition``, ``fold``, ``trial``, ``person``, ``run``, ``true``, ``predicted``, a
+        column ``p(label)`` for each class, and whether the trial was ``novel`` to a NeuCube.
     confusion : DataFrame or None
         The model's counts, true classes in rows and predicted ones in columns; None for numbers.
     decisions : Decisions or None
@@ -116,6 +126,10 @@ class Evaluation:
         found = [Finding(SCORE, facts=facts)]
         if self.decisions is not None:
             found.append(Finding(DECISIONS, facts={"decisions": self.decisions}))
+        novel = self.predictions.loc[self.predictions["condition"] == MODEL, "novel"]
+        if novel.any():
+            counts = {"n_novel": int(novel.sum()), "n_trials": len(novel)}
+            found.append(Finding(NOVEL, facts=counts, doubt=novel.mean() > 0.05))
         return [
             *found,
             Finding(SPLIT, self.split, {"plan": self.plan}),

@@ -97,6 +97,7 @@ def _baseline(verdict: str, facts: dict[str, Any]) -> str:
 _WRITERS: dict[str, Callable[[str, dict[str, Any]], str]] = {
     findings.SCORE: _score,
     findings.DECISIONS: lambda _, facts: wording.decisions_text(facts["decisions"]),
+    findings.NOVEL: lambda _, facts: wording.novel_text(facts["n_novel"], facts["n_trials"]),
     findings.SPLIT: lambda _, facts: wording.plan_text(facts["plan"]),
     findings.COPIES: _copies,
     findings.CONFOUND: lambda verdict, facts: _CONFOUNDS[verdict].format(**facts),

@@ -56,6 +56,7 @@ class Predictor(Protocol):
     @property
     def people_(self) -> _People: ...
     def predict(self, X: Any, subjects: Any = None) -> np.ndarray: ...
+    def novel(self, X: Any, subjects: Any = None) -> np.ndarray: ...
     def learned(self, X: Any) -> np.ndarray: ...
 
 
@@ -103,7 +104,8 @@ def known_subject(model: Predictor, subject: Any) -> str | None:
 def prediction_table(model: Predictor, trials: Trials) -> pd.DataFrame:
     """One row per trial: what is known of it, its prediction, and whether the model learned it.
 
-    A window that shares samples with a learned one counts as learned.
+    A window that shares samples with a learned one counts as learned. ``novel`` marks a trial that
+    is flat or unlike anything in training, whose prediction means nothing.
     """
     ids = as_ids(trials.subjects, len(trials))
     known = {person: known_subject(model, person) for person in dict.fromkeys(ids)}
@@ -116,5 +118,6 @@ def prediction_table(model: Predictor, trials: Trials) -> pd.DataFrame:
         columns |= dict(zip(map(probability_column, model.classes_), proba.T, strict=True))
     else:
         columns["predicted"] = model.predict(bare, subjects)
+    columns["novel"] = model.novel(bare, subjects)
     columns["trained on"] = model.learned(trials)
     return pd.DataFrame({name: values for name, values in columns.items() if values is not None})

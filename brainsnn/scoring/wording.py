@@ -125,6 +125,14 @@ def method_text(plan: Plan, scores: Scores) -> str:
     return " ".join(sentences)
 
 
+def novel_text(n_novel: int, n_trials: int) -> str:
+    """That some trials were not decoded."""
+    return (
+        f"{n_novel} of {n_trials} trials are flat or unlike anything in training. They are marked "
+        "as novel: their predictions are guesses, and count as such in the score."
+    )
+
+
 def plan_text(plan: Plan) -> str:
     """What a split held out, and what the model saw of it."""
     design, n_folds = plan.design, len(plan.folds)

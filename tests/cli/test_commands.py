@@ -202,6 +202,17 @@ def test_a_group_study_from_files_to_a_report_and_to_new_people(run, tmp_path):
     assert "32 trials are not scored" in " ".join(later["notes"])
 
 
+def test_a_dead_trial_is_marked(run, simulated):
+    run("train", simulated("a.npz"))
+    X = brainsnn.read_trials(simulated("b.npz", 1)).X
+    X[3] = 0
+    result = run("predict", "model.brainsnn", simulated("b.npz", 1, X=X), "--json")
+    assert np.flatnonzero(column(result, "novel")).tolist() == [3]
+    assert "1 of 24 trials are flat" in " ".join(result["notes"])
+    result = run("evaluate", "b.npz", "--no-controls", "--jobs", 1, "--json")
+    assert [row["trial"] for row in result["predictions"] if row["novel"]] == [3]
+
+
 def test_unequal_classes_are_scored_by_name_and_copies_once(run, simulated):
     run("train", simulated("a.npz"))
     eeg = brainsnn.read_trials(simulated("b.npz", 1))

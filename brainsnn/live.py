@@ -8,21 +8,24 @@ import math
 import operator
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from .encoding.filterbank import SLOWEST_EEG
 from .estimators import NeuCubeClassifier, NeuCubeRegressor
-from .estimators.window import Window
+from .io.models import filters_of
+from .io.preprocessing import Preprocessing
 from .space import match_channels
 from .spelling import option
+from .trials import Trials
 
 LiveModel = NeuCubeClassifier | NeuCubeRegressor
 
-FILTERS = ("l_freq", "h_freq", "notch", "preprocessing")
+_MOST_CONTEXT = 30.0  # seconds before a window that its filters see
 _MOST_KEPT = 250_000_000  # numbers: 2 GB
 
 
@@ -45,6 +48,8 @@ class Prediction:
         By class; None for a regressor.
     event : any
         What was passed to `LiveDecoder.mark`; None for a sliding window.
+    novel : bool
+        Whether the window is unlike anything in training. Its value then means nothing.
     """
 
     sample: int
@@ -52,6 +57,7 @@ class Prediction:
     value: Any
     probabilities: dict[Any, float] | None
     event: Any = None
+    novel: bool = False
 
 
 class LiveDecoder:
@@ -62,9 +68,9 @@ class LiveDecoder:
     model : NeuCubeClassifier or NeuCubeRegressor
         Fitted. It sets the window, and `learn` changes it.
     ch_names : list of str, optional
-        The rows of a chunk, which may hold more channels than the model's, in any order.
+        The rows of a chunk, in any order. They may be more than the model's, or another cap's.
     sfreq : float, optional
-        The signal's rate in Hz, to be checked against the model's.
+        The signal's rate in Hz; by default the model's. Another rate is resampled.
     step : float, optional
         Also decode a sliding window, every so many seconds.
     subject : id, optional
@@ -72,10 +78,13 @@ class LiveDecoder:
     history : float
         For how many seconds after its window a late marker or a label is still taken.
     scale : float
-        The factor from the signal's unit to the model's, as for a converter's raw counts. The model
-        itself tells volts from millivolts and microvolts.
+        The factor from the signal's unit to the model's, for a model whose target depends on the
+        size of the signal. Any other takes any gain.
     prefiltered : bool
-        Whether the signal already has the filters with which the training data were read.
+        Whether the signal already has the filters with which the training data were read. If not,
+        each window is filtered alike, together with the signal before it.
+    delay : float
+        Seconds to wait after a window, so that those filters also see what follows it.
 
     Attributes
     ----------
@@ -96,18 +105,30 @@ class LiveDecoder:
         history: float = 30.0,
         scale: float = 1.0,
         prefiltered: bool = False,
+        delay: float = 0.0,
     ) -> None:
         check_is_fitted(model)
-        check_signal(model, sfreq, prefiltered)
-        for name, value in (("step", step), ("history", history), ("scale", scale)):
+        positive = {"sfreq": sfreq, "step": step, "history": history, "scale": scale}
+        for name, value in positive.items():
             if value is not None and not 0 < value < math.inf:
                 raise ValueError(f"{name} must be a positive number, not {value!r}.")
+        if not 0 <= delay < math.inf:
+            raise ValueError(f"delay must be 0 or more seconds, not {delay!r}.")
         window = model.window_
-        self.model, self.subject, self.scale, self.sfreq = model, subject, scale, window.sfreq
+        self.model, self.subject, self.scale = model, subject, scale
+        self.sfreq = _rate_of(model, sfreq)
         self.n_samples = self.n_lost = self.n_skipped = 0
-        self._picks, self._n_rows = _rows_of(window, ch_names)
-        self._offset, self._length = round(window.tmin * self.sfreq), window.n_times
-        shape = (len(self._picks), self._length + math.ceil(history * self.sfreq))
+        self._names, self._picks, self._n_rows = _rows_of(model, ch_names)
+        self._ratio = window.sfreq / self.sfreq
+        self._preprocessing = replace(
+            Preprocessing() if prefiltered else filters_of(model),
+            resample=None if self._ratio == 1 else window.sfreq,
+        )
+        self._offset = round(window.tmin * self.sfreq)
+        self._length = math.ceil(window.n_times / self._ratio - 1e-9)
+        self._before = round(_context(self._preprocessing) * self.sfreq)
+        self._after, self._history = round(delay * self.sfreq), math.ceil(history * self.sfreq)
+        shape = (len(self._picks), self._before + self._length + self._after + self._history)
         if math.prod(shape) > _MOST_KEPT:
             raise ValueError(f"A history of {history:g} s would hold over {_MOST_KEPT:,} numbers.")
         self._ring = np.full(shape, np.nan)
@@ -129,9 +150,8 @@ class LiveDecoder:
             )
         predictions = []
         # No piece is so long that it overwrites a window that it completes.
-        most = self._ring.shape[1] - self._length
-        for start in range(0, chunk.shape[1], most):
-            piece = chunk[self._picks, start : start + most]
+        for start in range(0, chunk.shape[1], self._history):
+            piece = chunk[self._picks, start : start + self._history]
             self._ring[:, self._columns(self.n_samples, piece.shape[1])] = piece
             self.n_samples += piece.shape[1]
             predictions += self._decode_complete()
@@ -171,14 +191,15 @@ class LiveDecoder:
 
     def _warm_up(self) -> None:
         """Build and load the compiled cube now, and not when the next window is due."""
-        self.model.predict(np.zeros((1, len(self._picks), self._length)), self.subject)
+        noise = np.random.default_rng(0).normal(size=(len(self._picks), self._length))
+        self._predict(self._prepared(noise, 0))
 
     def _columns(self, start: int, n_samples: int) -> np.ndarray:
         return np.arange(start, start + n_samples) % self._ring.shape[1]
 
     def _next_complete(self) -> tuple[int, Any] | None:
         """Remove the earliest window that has all its samples, and give its start and event."""
-        latest = self.n_samples - self._length
+        latest = self.n_samples - self._length - self._after
         sliding = math.inf if self._step is None else round(self._n_slid * self._step * self.sfreq)
         if self._waiting and self._waiting[0][0] <= min(latest, sliding):
             return heapq.heappop(self._waiting)[::2]
@@ -197,68 +218,80 @@ class LiveDecoder:
                     _warn(f"The window at {sample / self.sfreq:.3f} s {fault}, and is left out.")
                 self._last_skipped = start
             else:
-                result = self._predict(self._trial(start))
-                predictions.append(Prediction(sample, sample / self.sfreq, *result, event))
+                value, chances, novel = self._predict(self._trial(start))
+                time = sample / self.sfreq
+                predictions.append(Prediction(sample, time, value, chances, event, novel))
         return predictions
 
     def _fault(self, start: int) -> str | None:
         if start < 0 or start + self._length > self.n_samples:
             return "reaches past an end of the signal"
-        if start < self.n_samples - self._ring.shape[1]:
+        if start - self._before < self.n_samples - self._ring.shape[1]:
             return "is older than the history that is kept"
-        if not np.isfinite(self._ring.take(self._columns(start, self._length), axis=1)).all():
+        signal = self._ring.take(self._columns(start, self._length), axis=1)
+        if not np.isfinite(signal).all():
             return "has lost samples, NaN or infinity"
+        if self.model.window_.sfreq >= SLOWEST_EEG and not np.ptp(signal, axis=1).any():
+            return "is flat in every channel"
         return None
 
-    def _trial(self, start: int) -> np.ndarray:
-        return self.scale * self._ring.take(self._columns(start, self._length), axis=1)[np.newaxis]
+    def _trial(self, start: int) -> Trials:
+        """A window, filtered with as much of the signal around it as is unbroken."""
+        first = max(start - self._before, 0)
+        stop = min(start + self._length + self._after, self.n_samples)
+        signal = self._ring.take(self._columns(first, stop - first), axis=1)
+        lost = first + np.flatnonzero(~np.isfinite(signal).all(axis=0))
+        begin = lost[lost < start].max(initial=first - 1) + 1
+        end = lost[lost > start].min(initial=stop)
+        return self._prepared(self.scale * signal[:, begin - first : end - first], start - begin)
 
-    def _predict(self, X: np.ndarray) -> tuple[Any, dict[Any, float] | None]:
+    def _prepared(self, signal: np.ndarray, start: int) -> Trials:
+        window = self.model.window_
+        signal = self._preprocessing.apply(signal, self.sfreq)
+        start = min(round(start * self._ratio), signal.shape[1] - window.n_times)
+        X = signal[np.newaxis, :, start : start + window.n_times]
+        return Trials(X, ch_names=self._names, sfreq=window.sfreq, tmin=window.tmin)
+
+    def _predict(self, trial: Trials) -> tuple[Any, dict[Any, float] | None, bool]:
         if not isinstance(self.model, NeuCubeClassifier):
-            return float(self.model.predict(X, self.subject)[0]), None
-        classes, probabilities = (
-            self.model.classes_.tolist(),
-            self.model.predict_proba(X, self.subject)[0],
-        )
-        return classes[probabilities.argmax()], dict(
-            zip(classes, probabilities.tolist(), strict=True)
-        )
+            novel = self.model.novel(trial, self.subject)
+            return float(self.model.predict(trial, self.subject)[0]), None, bool(novel[0])
+        (chances,), novel = self.model.decide(trial, self.subject)
+        classes = self.model.classes_.tolist()
+        by_class = dict(zip(classes, chances.tolist(), strict=True))
+        return classes[chances.argmax()], by_class, bool(novel[0])
 
 
 def _warn(message: str) -> None:
     warnings.warn(message, LiveWarning, stacklevel=2)
 
 
-def _rows_of(window: Window, ch_names: Sequence[str] | None) -> tuple[np.ndarray, int]:
-    """The row of a chunk for each of the model's channels, and the number of rows."""
+def _rows_of(
+    model: LiveModel, ch_names: Sequence[str] | None
+) -> tuple[list[str] | None, np.ndarray, int]:
+    """The channels that the model takes of a chunk, their rows, and the number of all rows."""
+    window = model.window_
     if ch_names is None or not window.named:
-        return np.arange(len(window.ch_names)), len(window.ch_names)
-    return match_channels(window.ch_names, ch_names), len(ch_names)
+        n = len(window.ch_names)
+        return window.ch_names if window.named else None, np.arange(n), n
+    blank = Trials(np.zeros((1, len(ch_names), window.n_times)), ch_names=list(ch_names))
+    taken = window.take(blank, model.positions)[0].ch_names or []
+    return taken, match_channels(taken, ch_names), len(ch_names)
 
 
-def reading_of(model: LiveModel) -> dict[str, Any]:
-    """The options of `read_trials` with which a model's training data were read, if known."""
-    return model.reading_ or {}
-
-
-def check_signal(model: LiveModel, sfreq: float | None, prefiltered: bool) -> None:
-    """Refuse a signal that lacks the rate or the filters of the model's training data."""
-    reading, rate = reading_of(model), model.window_.sfreq
-    filters = [f"{name} {reading[name]}" for name in FILTERS if reading.get(name)]
-    if filters and not prefiltered:
-        raise ValueError(
-            f"The model was trained on filtered data ({', '.join(filters)}), and zero-phase "
-            "filters need samples that are yet to come. Train without them: the default encoder "
-            "filters each window itself. If the signal is filtered alike at its source, say so "
-            f"with {option('prefiltered', True)}."
-        )
+def _rate_of(model: LiveModel, sfreq: float | None) -> float:
+    reading, rate = model.reading_ or {}, model.window_.sfreq
     if sfreq is None and (reading.get("resample") or reading.get("preprocessing")):
         raise ValueError(
-            f"The model was trained on data resampled to {rate:g} Hz, and a live signal is not "
-            f"resampled. State the signal's rate with {option('sfreq')}."
+            f"The model was trained on data resampled to {rate:g} Hz, so the signal may have "
+            f"another rate. State it with {option('sfreq')}."
         )
-    if sfreq is not None and not math.isclose(sfreq, rate, rel_tol=1e-3):
-        raise ValueError(
-            f"The signal is sampled at {sfreq:g} Hz, but the model is for {rate:g} Hz. Train at "
-            "the signal's rate."
-        )
+    return rate if sfreq is None or math.isclose(sfreq, rate, rel_tol=1e-3) else float(sfreq)
+
+
+def _context(filters: Preprocessing) -> float:
+    """The seconds before a sample that MNE's filters look at: half the length of each."""
+    low = filters.l_freq and min(filters.l_freq, 2)
+    widths = [low, filters.h_freq and 2, filters.notch and 0.5]  # of their slopes, in Hz
+    seconds = sum(1.65 / width for width in widths if width) + 0.5 * bool(filters.resample)
+    return min(seconds, _MOST_CONTEXT)

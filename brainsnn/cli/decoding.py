@@ -17,7 +17,7 @@ from ..trials import list_names
 from . import inputs, workflows
 from .console import Console
 
-_NEW_MODEL_ONLY = ("classic", "regression", "scheme", "set", "ch_names", "positions")
+_NEW_MODEL_ONLY = ("classic", "regression", "scheme", "set", "no_eyes", "ch_names")
 
 
 def train(args: Namespace, console: Console) -> None:
@@ -61,6 +61,7 @@ def predict(args: Namespace, console: Console) -> None:
     for path, subject in tqdm(files, "Predicting", unit="file", leave=False, disable=None):
         trials = read_for(model, path, subjects=subject, event_file=next(event_files), **options)
         inputs.note_left_out(console, trials, f" of {path}")
+        inputs.note_other_cap(console, model, trials.ch_names)
         skipped.update(trials.skipped)
         labelled.append(workflows.for_scoring(model, trials))
         tables.append(prediction_table(model, trials))

@@ -11,10 +11,11 @@ from typing import Any
 from ..cube import BaseCube
 from ..encoding import Encoder
 from ..estimators import NeuCubeClassifier, NeuCubeRegressor, load, with_scheme
-from ..io import read_for, read_trials
+from ..io import read_for, read_pooled
 from ..io.paths import list_inputs
 from ..parts import choices
 from ..readout import ClassReadout, ValueReadout
+from ..space.names import find_channels
 from ..trials import Trials, as_labels, event_name, list_names
 from . import workflows
 from .console import Console
@@ -53,12 +54,24 @@ def read(args: Namespace, console: Console, model: Estimator | None = None) -> T
     """The trials of the command's files, for a new model or for a fitted one."""
     options = reading_options(args) | {"subjects": subjects(args)}
     if model is None:
-        trials = read_trials(args.files, **options)
+        trials = read_pooled(args.files, **options)
     else:
         trials = read_for(model, args.files, **options)
+        note_other_cap(console, model, trials.ch_names)
     note_left_out(console, trials)
     note_skipped(console, Counter(trials.skipped))
     return trials
+
+
+def note_other_cap(console: Console, model: Estimator, names: list[str] | None) -> None:
+    """Say which of the model's channels a recording lacks."""
+    own = model.window_.ch_names
+    found = find_channels(own, names) if names and model.window_.named else []
+    if missing := [name for name, index in zip(own, found, strict=False) if index is None]:
+        console.note(
+            f"This cap lacks {len(missing)} of the model's {len(own)} channels: "
+            f"{list_names(missing)}."
+        )
 
 
 def note_skipped(console: Console, skipped: Counter[str]) -> None:
@@ -108,6 +121,7 @@ def model_and_trials(args: Namespace, console: Console) -> tuple[Estimator, Tria
         if not isinstance(model, NeuCubeClassifier):
             raise ValueError("--scheme is for classifiers, and cannot go with --regression.")
         model = with_scheme(model, scheme, args.across)
+    model.set_params(eyes=not args.no_eyes)
     _apply_settings(model, args)
     trials = read(args, console)
     if trials.subjects is None and len(list_inputs(args.files, None, args.task, args.session)) > 1:

@@ -71,7 +71,7 @@ def add_events(parser: Any, default: str) -> None:
 
 
 def add_reading(parser: ArgumentParser, for_model: bool = False) -> None:
-    """How files become trials. A model brings its own window and channels."""
+    """How files become trials. A model brings its own window."""
     about = "By default as the model's training files were read." if for_model else None
     group = parser.add_argument_group("reading", about)
     add = group.add_argument
@@ -80,7 +80,6 @@ def add_reading(parser: ArgumentParser, for_model: bool = False) -> None:
         add("--tmin", type=float, metavar="S", help="start of a trial after its event (default: 0)")
         add("--tmax", type=float, metavar="S", help="end of a trial; recordings need it")
         add("--ch-names", "--channels", nargs="+", metavar="NAME", help="take only these channels")
-        add("--positions", metavar="FILE", help="a table of name, x, y, z in mm, or an MNE montage")
         add(
             "--no-positions",
             dest="positions",
@@ -88,6 +87,7 @@ def add_reading(parser: ArgumentParser, for_model: bool = False) -> None:
             const=False,
             help="keep channels that are no electrodes, and use a box-shaped cube",
         )
+    add("--positions", metavar="FILE", help="a table of name, x, y, z in mm, or an MNE montage")
     add("--sfreq", type=float, metavar="HZ", help="the sampling rate of files that state none")
     add(
         "--stride", type=float, metavar="S", help="cut all of each event into trials this far apart"
@@ -130,6 +130,9 @@ def add_model(parser: ArgumentParser, regression: bool = True) -> Any:
     group.add_argument("--classic", action="store_true", help="the published NeuCube")
     if regression:
         group.add_argument("--regression", action="store_true", help="predict numbers, not classes")
+    group.add_argument(
+        "--no-eyes", action="store_true", help="decode without what eye movements can explain"
+    )
     group.add_argument(
         "--set",
         type=setting,

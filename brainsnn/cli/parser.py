@@ -132,6 +132,7 @@ def _stream(parser: ArgumentParser) -> None:
     add("--subject", metavar="ID", help="the person, if the model knows them")
     add("--learn", action="store_true", help="learn each marker's label after predicting it")
     add("--prefiltered", action="store_true", help="the stream has the training files' filters")
+    add("--delay", type=float, default=0.0, metavar="S", help="let filters see this far ahead")
     add_adapt(parser)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from ..estimators import NeuCubeClassifier
 from ..io import Stream
 from ..io.models import known_subject
-from ..live import LiveDecoder, Prediction, check_signal
+from ..live import LiveDecoder, Prediction
 from ..scoring.labels import class_numbers
 from ..trials import event_name, list_names
 from . import inputs, workflows
@@ -22,6 +22,7 @@ from .console import Console
 @dataclass
 class _Tally:
     decoded: int = 0
+    novel: int = 0
     learned: int = 0
     marked: Counter[str] = field(default_factory=Counter)
     matched: Counter[str] = field(default_factory=Counter)
@@ -35,7 +36,6 @@ def stream(args: Namespace, console: Console) -> None:
     model = inputs.open_model(args.model, args)
     if args.learn and not isinstance(model, NeuCubeClassifier):
         raise ValueError("--learn needs a classifier; a regressor learns from all trials at once.")
-    check_signal(model, model.window_.sfreq, args.prefiltered)
     events = inputs.events(args) or (model.reading_ or {}).get("events")
     inputs.adapt(model, args, console, args.subject, named=args.subject)
     subject = known_subject(model, args.subject)
@@ -53,7 +53,9 @@ def stream(args: Namespace, console: Console) -> None:
             subject=subject,
             scale=args.scale,
             prefiltered=args.prefiltered,
+            delay=args.delay,
         )
+        inputs.note_other_cap(console, model, names)
         console.say(f"Decoding {source.name!r} at {source.sfreq:g} Hz. Ctrl-C ends it.")
         tally = _Tally()
         try:
@@ -71,10 +73,13 @@ def stream(args: Namespace, console: Console) -> None:
 def _follow_up(live: LiveDecoder, prediction: Prediction, args: Namespace, tally: _Tally) -> None:
     """Count a prediction, and with --learn teach its label."""
     tally.decoded += 1
+    tally.novel += prediction.novel
     if prediction.event in (None, workflows.AMBIGUOUS) or prediction.probabilities is None:
         return
     # A marker of no known class is a new class only if the user said so.
     known = class_numbers([prediction.event], np.array(list(prediction.probabilities)))[0] >= 0
+    if known and prediction.novel:  # far more likely an artefact than a lesson
+        return
     if known:
         label = event_name(prediction.event)
         tally.marked[label] += 1
@@ -85,7 +90,9 @@ def _follow_up(live: LiveDecoder, prediction: Prediction, args: Namespace, tally
 
 
 def _describe(prediction: Prediction) -> str:
-    if prediction.probabilities is None:
+    if prediction.novel:
+        said = "novel: unlike anything in training"
+    elif prediction.probabilities is None:
         said = f"{prediction.value:.6g}"
     else:
         said = f"{prediction.value} (p = {prediction.probabilities[prediction.value]:.2f})"
@@ -100,6 +107,8 @@ def _summary(live: LiveDecoder, tally: _Tally) -> str:
         each = [f"{name} {tally.matched[name]} of {n}" for name, n in sorted(tally.marked.items())]
         text += f" {tally.matched.total()} of {tally.marked.total()} matched their marker"
         text += f" ({list_names(each)})."
+    if tally.novel:
+        text += f" {tally.novel} were novel: check the electrodes."
     if live.n_lost or live.n_skipped:
         text += f" Samples lost: {live.n_lost}. Windows left out: {live.n_skipped}."
     return text

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from ..estimators import NeuCubeClassifier, NeuCubeRegressor
+from ..io.pooling import few_channels, for_model
 from ..scoring import Design, Scorer, Scores, as_ids, by_id
 from ..scoring.labels import classes_of
-from ..scoring.repeats import some_channels
 from ..scoring.timeline import numbered
 from ..space import from_coordinates
 from ..space.names import standard_sites
@@ -52,8 +52,8 @@ def train(model: Estimator, trials: Trials) -> Estimator:
         return _continued(model, trials)
     if isinstance(model, NeuCubeClassifier) and len(set(trials.y.tolist())) == 1:
         _note(f"All trials are of the class {trials.y[0]}. Continue the model with others.")
-        return model.partial_fit(trials, subjects=trials.subjects)
-    return model.fit(trials, subjects=trials.subjects)
+        return model.partial_fit(for_model(trials), subjects=trials.subjects)
+    return model.fit(for_model(trials), subjects=trials.subjects)
 
 
 def _continued(model: Estimator, trials: Trials) -> Estimator:
@@ -63,12 +63,12 @@ def _continued(model: Estimator, trials: Trials) -> Estimator:
         raise ValueError(
             f"An event has stood for several classes. Label it with {option('events')}."
         )
-    if (n_learned := int(model.learned(trials).sum())) > len(trials) / 10:
+    if (n_learned := int(model.learned(for_model(trials)).sum())) > len(trials) / 10:
         raise ValueError(
             f"The model has already learned {n_learned} of these {len(trials)} trials. Continue "
             "with new files only."
         )
-    model.partial_fit(trials, subjects=trials.subjects)
+    model.partial_fit(for_model(trials), subjects=trials.subjects)
     earlier, later = model.reading_ or {}, trials.reading or {}
     events = _merged(earlier.get("events"), later.get("events"))
     model.reading_ = (earlier or later) | {"events": events}
@@ -87,7 +87,7 @@ def adapt(model: Estimator, trials: Trials, subject: Any = None) -> None:
     if not model.people_.separate:
         _note("This model has one alignment for everyone, so adapting changes nothing.")
     for person, own in by_id(as_ids(trials.subjects, len(trials))).items():
-        model.adapt(trials[own], subject if person is None else person)
+        model.adapt(for_model(trials[own]), subject if person is None else person)
 
 
 def for_scoring(model: Estimator, trials: Trials) -> tuple[Trials, np.ndarray]:
@@ -107,8 +107,7 @@ def for_scoring(model: Estimator, trials: Trials) -> tuple[Trials, np.ndarray]:
             f"Trials labelled {list_names(others)} are not scored: the model cannot predict that. "
             f"Label their events with {option('events')}."
         )
-    few = replace(trials, X=some_channels(trials.X, 8), ch_names=None, positions=None, y=y)
-    return few, usable
+    return replace(few_channels(trials), y=y), usable
 
 
 def held_out_score(

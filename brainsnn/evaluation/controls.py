@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 from ..cube import BaseCube, Neuron, NoCube, Plasticity
 from ..cube.models import as_model
 from ..estimators import NeuCube
+from ..io.pooling import shared_channels, with_channels
 from ..scoring import PEOPLE, TRIALS, Design
 from ..space import beside_eyes
 from ..trials import Trials
@@ -121,7 +122,8 @@ def make_control(name: str, model: BaseEstimator, trials: Trials, split: str) ->
     eyes = beside_eyes(np.asarray(trials.positions), trials.ch_names)
     _need(eyes.any(), "no channel lies beside the eyes")
     _need(not eyes.all(), "every channel lies beside the eyes")
-    return Condition(model, partial(_picked, np.flatnonzero(eyes)))
+    with_eyes = clone(model).set_params(eyes=True)
+    return Condition(with_eyes, partial(with_channels, channels=np.flatnonzero(eyes)))
 
 
 def without_plasticity(model: BaseEstimator) -> BaseEstimator:
@@ -150,20 +152,16 @@ def _moved(places: np.ndarray, trials: Trials) -> Trials:
     return replace(trials, positions=np.asarray(trials.positions)[places])
 
 
-def _picked(channels: np.ndarray, trials: Trials) -> Trials:
-    names = np.asarray(trials.ch_names)[channels].tolist()
-    positions = np.asarray(trials.positions)[channels]
-    return replace(trials, X=trials.X[:, channels], ch_names=names, positions=positions)
-
-
 def _baseline(name: str, trials: Trials, classify: bool, split: str) -> BaseEstimator | None:
     if name == LAST_VALUE:
         _need(not classify and split == "time", "it is for numbers that are split by time")
         return None
     _need(trials.sfreq is not None, "the sampling rate is unknown")
+    _need(n_shared := len(shared_channels(trials)), "the caps share no channel")
     if name != SLOW:
         _need_rhythms(trials)
         _need(trials.shape[1] > 1, "there is one channel")
+        _need(n_shared > 1, "the caps share one channel")
     _need(classify or name in (SLOW, TANGENT), "the targets are not classes")
     installed = name in (SLOW, CSP, TEMPLATES) or find_spec("pyriemann") is not None
     _need(installed, "pyRiemann is not installed (the extra 'baselines')")

@@ -12,7 +12,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
-from ..estimators import NeuCube, SupervisedNeuCube
+from ..estimators import NeuCube, NeuCubeClassifier, SupervisedNeuCube
+from ..io.pooling import for_model, shared_channels
 from ..rules import Rule, short_rules
 from ..rules.evidence import tested
 from ..scoring import PEOPLE, Design, Fold, prediction_table
@@ -34,11 +35,18 @@ def confusion_table(predictions: pd.DataFrame, classes: np.ndarray) -> pd.DataFr
 
 def inputs_for(
     model: BaseEstimator, trials: Trials, which: np.ndarray, change: Change = None
-) -> Trials | np.ndarray:
-    """Some trials as the model takes them, without their targets and ids."""
+) -> Any:
+    """Some trials as the model takes them, without their targets and ids.
+
+    Only a NeuCube takes several caps. Any other model gets the channels that all have.
+    """
     part = replace(trials[which], y=None, subjects=None)
     part = part if change is None else change(part)
-    return part if isinstance(model, NeuCube) else part.X
+    if isinstance(model, NeuCube):
+        return for_model(part)
+    if not len(shared := shared_channels(trials)):
+        raise ValueError("The caps share no channel, and only a NeuCube can do without one.")
+    return part.X if len(shared) == trials.shape[1] else part.X[:, shared]
 
 
 def fit_fold(
@@ -71,19 +79,17 @@ def predictions_of(
 ) -> pd.DataFrame:
     """A fitted model's predictions for some trials, with the probability of each class."""
     X, classes = inputs_for(model, trials, test, change), getattr(model, "classes_", None)
+    if isinstance(model, NeuCubeClassifier):
+        chances, novel = model.decide(X)
+        predicted = model.classes_[chances.argmax(axis=1)]
+        return prediction_table(design, test, predicted, chances, classes).assign(novel=novel)
     if classes is None or (proba := probabilities(model, X)) is None:
         table = prediction_table(design, test, model.predict(X))
         return table.assign(novel=model.novel(X)) if isinstance(model, SupervisedNeuCube) else table
-    # Our own models choose the likeliest class, so a second pass would only repeat the first.
-    ours = isinstance(model, NeuCube | AlignedBaseline)
+    # Our baselines choose the likeliest class, so a second pass would only repeat the first.
+    ours = isinstance(model, AlignedBaseline)
     predicted = classes[proba.argmax(axis=1)] if ours else model.predict(X)
-    table = prediction_table(design, test, predicted, proba, classes)
-    if isinstance(model, SupervisedNeuCube):
-        # Novel trials get even probabilities, so only those need be encoded again.
-        novel = np.ptp(proba, axis=1) < 1e-9
-        novel[novel] = model.novel(X[novel]) if novel.any() else False
-        table["novel"] = novel
-    return table
+    return prediction_table(design, test, predicted, proba, classes)
 
 
 @dataclass(frozen=True, eq=False)

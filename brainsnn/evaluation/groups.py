@@ -15,6 +15,7 @@ from ..cube import BaseCube, Plasticity
 from ..cube.models import as_model
 from ..estimators import NeuCubeClassifier, NeuCubeTransformer
 from ..estimators.threads import one_blas_thread
+from ..io.pooling import for_model
 from ..plain import as_plain
 from ..scoring import PEOPLE, Design, wording
 from ..scoring.scorer import LEVEL
@@ -146,14 +147,15 @@ def compare_gathered(trials: Trials, model: NeuCubeClassifier, design: Design) -
     bare = replace(trials, y=None, subjects=None)
     # Aligning each person would remove what tells groups apart.
     subjects = design.people[design.used] if paired else None
-    transformer = _without_labels(model).fit(bare[design.used], subjects=subjects)
+    transformer = _without_labels(model).fit(for_model(bare[design.used]), subjects=subjects)
     gauge = Gauge(transformer.cube_)
     # Weights change with the number of trials, so all learn from equally many.
     n_learned = min(-(-_LEARNED_STEPS // transformer.n_steps_), *map(len, cells.values()))
     rows: dict[Any, dict[str, np.ndarray]] = {label: {} for label, _ in sorted(cells)}
     for (label, person), own in cells.items():
         parts = np.array_split(own, -(-len(own) // _CHUNK))
-        spikes = (transformer.encode(bare[part], person if paired else None) for part in parts)
+        whose = person if paired else None
+        spikes = (transformer.encode(for_model(bare[part]), whose) for part in parts)
         to_learn = np.isin(np.arange(len(own)), np.arange(n_learned) * len(own) // n_learned)
         rows[label][person] = gauge.row(spikes, to_learn)
     n_people = {label: len(people) for label, people in rows.items()}

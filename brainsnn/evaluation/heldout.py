@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
 from ..estimators import NeuCubeClassifier, SupervisedNeuCube
+from ..io.pooling import for_model, shared_channels
 from ..rules import RuleSet
 from ..rules.evidence import weigh
 from ..scoring import PEOPLE, Design, Scorer, decide, plan_folds, positive_class
@@ -49,6 +50,7 @@ def evaluate(
     model : classifier or regressor
         It is copied and fitted afresh in each fold. One that is no NeuCube gets arrays.
     trials : Trials, mne.Epochs or array (n_trials, n_channels, n_times)
+        Or a list of Trials or Epochs, which may differ in their channels and sampling rates.
     y, runs, subjects : array (n_trials,), optional
         By default those of the trials.
     split : {"auto", "person", "run", "time", "stratified"}
@@ -136,6 +138,7 @@ def evaluate(
         skipped=skipped,
         model=type(model).__name__,
         parameters=described(given),
+        n_channels=(len(shared_channels(trials)), trials.shape[1]),
         fitted=fitted,
         rules=rules,
         evidence=evidence,
@@ -147,5 +150,5 @@ def _fit_all(
     trials: Trials, model: NeuCubeClassifier, design: Design, with_rules: bool
 ) -> tuple[SupervisedNeuCube, RuleSet | None]:
     used = trials[design.used]
-    fitted = clone(model).fit(used, subjects=used.subjects)
+    fitted = clone(model).fit(for_model(used), subjects=used.subjects)
     return fitted, fitted.rules() if with_rules else None

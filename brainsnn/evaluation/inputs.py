@@ -11,8 +11,9 @@ from sklearn.utils import check_random_state
 
 from ..estimators import NeuCube, SupervisedNeuCube
 from ..estimators.window import Window
+from ..io.pooling import as_pooled, for_design
 from ..scoring import Design
-from ..trials import Trials, as_trials
+from ..trials import Trials
 
 
 def gather(
@@ -26,11 +27,11 @@ def gather(
     if not (isinstance(model, BaseEstimator) and (is_classifier(model) or is_regressor(model))):
         raise TypeError(f"model must be a classifier or a regressor, not {model!r}.")
     given = {"y": y, "runs": runs, "subjects": subjects}
-    trials = replace(as_trials(X), **{k: v for k, v in given.items() if v is not None})
+    trials = replace(as_pooled(X), **{k: v for k, v in given.items() if v is not None})
     model = clone(model)
     if isinstance(model, SupervisedNeuCube) and trials.y is not None:
         trials = _as_model_sees(model, trials, trials.y)
-    design = Design.of(trials, is_classifier(model))
+    design = Design.of(for_design(trials), is_classifier(model))
     if design.classify and len(design.classes) < 2:
         copies = f" but for {design.n_copies} copies of other trials" * bool(design.n_copies)
         raise ValueError(
@@ -46,7 +47,8 @@ def _as_model_sees(model: SupervisedNeuCube, trials: Trials, y: np.ndarray) -> T
     model.set_params(ch_names=None, sfreq=None, tmin=None)
     model.set_params(positions=False if positions is None else None)
     return replace(
-        window.conform(trials),
+        type(trials)(**vars(window.conform(trials))),
+        reference=trials.reference,
         y=model.check_targets(y),
         positions=positions,
         own_positions=positions is not None,

@@ -14,6 +14,7 @@ from ..rules import RuleEvidence, RuleSet
 from ..scoring import PEOPLE, Decisions, Plan, Scores, wording
 from .controls import MODEL
 from .findings import (
+    CAPS,
     CONFOUND,
     DECISIONS,
     NOVEL,
@@ -62,6 +63,8 @@ class Evaluation:
     model : str
     parameters : dict
         The model's class and its parameters.
+    n_channels : tuple of int
+        Those that every cap has, and those that any has.
     fitted, rules, evidence, comparison : optional
         With ``explain=True``: the model of all trials, its `RuleSet`, their `RuleEvidence`, and
         the `Comparison` of the classes over people.
@@ -76,6 +79,7 @@ class Evaluation:
     skipped: dict[str, str]
     model: str
     parameters: dict[str, Any]
+    n_channels: tuple[int, int]
     fitted: SupervisedNeuCube | None = None
     rules: RuleSet | None = None
     evidence: RuleEvidence | None = None
@@ -130,6 +134,8 @@ class Evaluation:
         if novel.any():
             counts = {"n_novel": int(novel.sum()), "n_trials": len(novel)}
             found.append(Finding(NOVEL, facts=counts, doubt=novel.mean() > 0.05))
+        if (n := self.n_channels)[0] < n[1]:
+            found.append(Finding(CAPS, facts={"n_shared": n[0], "n_channels": n[1]}, doubt=True))
         return [
             *found,
             Finding(SPLIT, self.split, {"plan": self.plan}),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any, Self, cast
 
@@ -12,7 +12,10 @@ from sklearn.base import clone
 from ..cube import Layout
 from ..engine import SpikeRecord
 from ..estimators import NeuCubeClassifier
+from ..io.pooling import for_model
 from ..readout import POOLED, ClassReadout, Domain, Folds
+from ..readout.kronecker import Shrinkage
+from ..readout.sums import SufficientStatistics
 from ..scoring import Fold
 from ..trials import Trials
 from .stages import Stages, learn
@@ -82,7 +85,8 @@ def n_correct(
     for own in fold.by_person(stages.design):
         part = trials[own.test]
         person = stages.design.people[own.test[0]]
-        each = ensemble.each(model.features(part, person), model.people_.domain(person))
+        features = model.features(for_model(part), person)
+        each = ensemble.each(features, model.people_.domain(person))
         correct += (ensemble.classes_[each.argmax(axis=2)] == part.y).sum(axis=1)
     return correct
 
@@ -109,6 +113,28 @@ class _Ensemble(ClassReadout):
     @property
     def bins(self) -> np.ndarray | None:
         return self.members_[0].bins
+
+    # The cube learns from the errors of one discriminant, which no searched parameter changes.
+    @property
+    def can_revise(self) -> bool:  # type: ignore[override]
+        return self.readouts[0].can_revise
+
+    @property
+    def counts_trials(self) -> bool:  # type: ignore[override]
+        return self.readouts[0].counts_trials
+
+    @property
+    def n_parts(self) -> int | None:
+        return self.members_[0].n_parts
+
+    @property
+    def error_shrinkage(self) -> Shrinkage:
+        return self.members_[0].error_shrinkage
+
+    def revise(self, earlier: SufficientStatistics, rates: Callable[..., np.ndarray]) -> Self:
+        for member in self.members_:
+            member.revise(earlier, rates)
+        return self
 
     def extract(self, record: SpikeRecord) -> np.ndarray:
         return np.hstack([reader.features(record) for reader in self.readers_])

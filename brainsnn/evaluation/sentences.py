@@ -23,6 +23,11 @@ _CONFOUNDS = {
     "order": "Class is confounded with order: {first} always comes first, so fatigue or settling "
     "electrodes can explain the score.",
 }
+_CAPS = (
+    "The caps differ: {n_shared} of {n_channels} channels are in all. A NeuCube takes each cap "
+    "whole, and the baselines only those. If a class has a cap of its own, that can explain the "
+    "score."
+)
 _EYES = {
     "no": "The eye channels do not explain the score: {alone}, not above chance.",
     "partly": "The eye channels explain part of the score: {alone}.",
@@ -98,6 +103,7 @@ _WRITERS: dict[str, Callable[[str, dict[str, Any]], str]] = {
     findings.SCORE: _score,
     findings.DECISIONS: lambda _, facts: wording.decisions_text(facts["decisions"]),
     findings.NOVEL: lambda _, facts: wording.novel_text(facts["n_novel"], facts["n_trials"]),
+    findings.CAPS: lambda _, facts: _CAPS.format(**facts),
     findings.SPLIT: lambda _, facts: wording.plan_text(facts["plan"]),
     findings.COPIES: _copies,
     findings.CONFOUND: lambda verdict, facts: _CONFOUNDS[verdict].format(**facts),

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..estimators import NeuCubeClassifier
+from ..io.pooling import for_model
 from ..scoring import PEOPLE, TRIALS, Design, Fold, as_ids
 from ..scoring.splits import blocks
 from ..scoring.timeline import members, numbered
@@ -126,4 +127,4 @@ class Stages:
 def learn(model: NeuCubeClassifier, trials: Trials, which: np.ndarray) -> NeuCubeClassifier:
     """Let the model learn these trials as one more stage."""
     part = trials[which]
-    return model.partial_fit(part, subjects=part.subjects)
+    return model.partial_fit(for_model(part), subjects=part.subjects)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy, deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
@@ -19,7 +19,7 @@ from ..scoring import Fold, Plan, Scorer, prediction_table
 from ..scoring.scorer import BALANCED
 from ..trials import Trials
 from .controls import Inapplicable, without_plasticity
-from .folds import confusion_table, stacked
+from .folds import confusion_table, inputs_for, stacked
 from .inputs import gather, seeded
 from .parallel import run_jobs
 from .search import choose_similarity, grid_search, tunable
@@ -152,13 +152,14 @@ def _run_stages(
     for stage in range(len(stages) if batch and by_person else 1, len(stages) + 1):
         new, so_far = stages.part(halves.train, stage), stages.until(halves.train, stage)
         if by_person and not batch and stage > 1:
-            unseen, bare = stages.part(halves.test, stage), replace(trials, subjects=None)
-            predicted = copy(model).adapt(bare[new]).predict(bare[unseen])
+            unseen = stages.part(halves.test, stage)
+            adapted = copy(model).adapt(inputs_for(model, trials, new))
+            predicted = adapted.predict(inputs_for(model, trials, unseen))
             score = scorer.value(prediction_table(design, unseen, predicted))
             run.forward.append(score - 1 / len(design.classes))
         model = learn(clone(model), trials, so_far) if batch else learn(model, trials, new)
         test = stages.until(halves.test, stage)
-        predicted = model.predict(trials[test], subjects=design.people[test])
+        predicted = model.predict(inputs_for(model, trials, test), subjects=design.people[test])
         run.predictions = prediction_table(design, test, predicted)
         run.scores += _task_scores(run.predictions, scorer, stages, stage)
         run.sizes.append({"stage": stage} | _sizes(model, len(so_far)))

@@ -11,9 +11,11 @@ import numpy as np
 import pandas as pd
 
 from ..scoring import as_ids, probability_column
+from ..space.names import standard_sites
 from ..spelling import option
 from ..trials import Trials, list_names
-from .reading import read_trials
+from .pooling import for_model, read_pooled
+from .preprocessing import PAPERS, Preprocessing
 
 FILTERS = ("l_freq", "h_freq", "notch", "preprocessing")
 
@@ -63,7 +65,8 @@ class Predictor(Protocol):
 def read_for(model: Predictor, paths: Any, **options: Any) -> Trials:
     """`read_trials` with the model's channels and window, and the options of its training.
 
-    ``options`` that are not None take the place of those, but may not change a filter.
+    ``options`` that are not None take the place of those, but may not change a filter. Files
+    of another cap give their own channels, and those of another rate are resampled.
     """
     window, stored = model.window_, model.reading_ or {}
     given = {name: value for name, value in options.items() if value is not None}
@@ -77,7 +80,24 @@ def read_for(model: Predictor, paths: Any, **options: Any) -> Trials:
     usual |= {k: v for k, v in stored.items() if v is not None}
     usual |= {"tmin": window.tmin, "tmax": window.tmax, "positions": False, "all_events": False}
     usual["ch_names"] = window.ch_names if window.named else None
-    return read_trials(paths, **usual | given)
+    if given.get("sfreq", usual["sfreq"]) != usual["sfreq"]:
+        usual["resample"] = window.sfreq
+    try:
+        return read_pooled(paths, **usual | given)
+    except ValueError:
+        other_cap: dict[str, Any] = {"resample": window.sfreq, "ch_names": None}
+        if window.named and all(standard_sites(list(window.ch_names))):
+            other_cap["positions"] = None
+        # A fault that is not one of cap or rate comes up again.
+        return read_pooled(paths, **usual | other_cap | given)
+
+
+def filters_of(model: Predictor) -> Preprocessing:
+    """The filters with which a model's training files were read."""
+    stored = model.reading_ or {}
+    usual = PAPERS if (papers := bool(stored.get("preprocessing"))) else {}
+    edges = {name: stored.get(name) or usual.get(name) for name in ("l_freq", "h_freq", "notch")}
+    return Preprocessing(**edges, butterworth=papers)
 
 
 def known_subject(model: Predictor, subject: Any) -> str | None:
@@ -109,15 +129,14 @@ def prediction_table(model: Predictor, trials: Trials) -> pd.DataFrame:
     """
     ids = as_ids(trials.subjects, len(trials))
     known = {person: known_subject(model, person) for person in dict.fromkeys(ids)}
-    subjects, bare = [known[person] for person in ids], replace(trials, subjects=None)
+    subjects, bare = [known[person] for person in ids], for_model(replace(trials, subjects=None))
     columns = {"trial": np.arange(1, len(trials) + 1), "onset": trials.onsets}
     columns |= {"subject": trials.subjects, "label": trials.y}
-    if hasattr(model, "classes_") and hasattr(model, "predict_proba"):
-        proba = model.predict_proba(bare, subjects)
+    if hasattr(model, "classes_") and hasattr(model, "decide"):
+        proba, novel = model.decide(bare, subjects)
         columns["predicted"] = model.classes_[proba.argmax(axis=1)]
         columns |= dict(zip(map(probability_column, model.classes_), proba.T, strict=True))
     else:
-        columns["predicted"] = model.predict(bare, subjects)
-    columns["novel"] = model.novel(bare, subjects)
-    columns["trained on"] = model.learned(trials)
+        columns["predicted"], novel = model.predict(bare, subjects), model.novel(bare, subjects)
+    columns |= {"novel": novel, "trained on": model.learned(bare)}
     return pd.DataFrame({name: values for name, values in columns.items() if values is not None})

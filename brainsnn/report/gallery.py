@@ -8,6 +8,7 @@ from dataclasses import replace
 from .. import analysis, viz
 from ..estimators import NeuCube, NeuCubeClassifier
 from ..evaluation import TransferStudy
+from ..io.pooling import by_cap
 from ..scoring import as_ids
 from ..trials import Trials
 from .blocks import Block, Picture, Text
@@ -52,7 +53,7 @@ def model_figures(model: NeuCube, trials: Trials | None, untested: bool) -> Iter
 
 
 def _responses(model: NeuCube, trials: Trials, untested: bool) -> Iterator[Block]:
-    sample = trials[:: -(-len(trials) // _SAMPLE)]
+    sample = by_cap(trials[:: -(-len(trials) // _SAMPLE)])[0]
     ids = [
         who if who in model.people_.ids else None for who in as_ids(sample.subjects, len(sample))
     ]

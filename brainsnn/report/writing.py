@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from ..estimators import NeuCube
 from ..evaluation import Comparison, Evaluation, TransferStudy
 from ..files import atomic_write, check_output
+from ..io.pooling import as_pooled
 from ..rules import RuleEvidence, RuleSet
-from ..trials import as_trials
 from . import findings, gallery, groups, methods
 from .blocks import Block, Text
 
@@ -65,7 +65,7 @@ def write_report(
             rules, evidence = evaluation.rules, evidence or evaluation.evidence
     if model is not None:
         check_is_fitted(model)
-    trials = None if trials is None else as_trials(trials)
+    trials = None if trials is None else as_pooled(trials)
 
     result: list[Block] = []
     on_rules: list[Block] = []

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from ..fitted import FittedClassifier
+from ..io.pooling import as_pooled, for_design, for_model
 from ..scoring import RUNS, Design, Fold, Plan, Scorer, Scores, plan_folds, wording
 from ..scoring.labels import classes_of
 from ..scoring.timeline import numbered
-from ..trials import Trials, as_trials, list_names
+from ..trials import Trials, list_names
 from .conditions import Rule, recurrence
 
 COVERED = 0.55  # the strength from which a rule counts as applying to a trial
@@ -160,24 +161,25 @@ def evaluate(rules: Rules, X: Any, y: Any, groups: Any) -> RuleEvidence:
     """See `RuleSet.evaluate`."""
     source = rules.source
     trials = _labelled(rules, X, y, groups)
-    design = Design.of(trials, classify=True)
+    design = Design.of(for_design(trials), classify=True)
     if source is None:
         return weigh(rules, Scorer(design), tested(rules, X[design.used], design.used))
     # Whatever shares a unit with a learned trial shares its drift, and so is not new either.
-    known = source.learned(trials) | source.footprint.same_person(trials)
+    known = source.learned(for_model(trials)) | source.footprint.same_person(trials)
     new = design.used[~np.isin(design.units[design.used], design.units[known])]
     if len(new) < len(design.used) / 2:
         return _cross_validated(rules, source, trials, design)
     familiar = design.unit == RUNS and source.footprint.same_run(trials[new]).any()
     scorer = Scorer(design.of_trials(new), not familiar, len(np.unique(rules.outcomes)))
-    table = tested(rules, replace(trials[new], y=None), new, source.predict(trials[new]))
+    bare = for_model(replace(trials[new], y=None))
+    table = tested(rules, bare, new, source.predict(bare))
     return replace(weigh(rules, scorer, table), n_left_out=len(design.used) - len(new))
 
 
 def _labelled(rules: Rules, X: Any, y: Any, groups: Any) -> Trials:
     """The trials, with labels as the rules name them and ``groups`` as their runs."""
     # Rules that come from no model read records, of which only the labels count here.
-    trials = Trials(np.empty((len(X), 1, 0))) if rules.source is None else as_trials(X)
+    trials = Trials(np.empty((len(X), 1, 0))) if rules.source is None else as_pooled(X)
     if (y is None and trials.y is None) or any(
         np.shape(given) != (len(trials),) for given in (y, groups) if given is not None
     ):
@@ -244,6 +246,7 @@ def _cross_validated(
         for own in parts:
             view = fitted if own.adapt is None else fitted.adapted(bare[own.adapt])
             made = rules.remake(view)
-            tables.append(tested(made, bare[own.test], own.test, view.predict(bare[own.test])))
+            X = for_model(bare[own.test])
+            tables.append(tested(made, X, own.test, view.predict(X)))
         remade.append(list(made))
     return weigh(rules, Scorer(plan), pd.concat(tables), plan, remade)

@@ -29,7 +29,7 @@ def is_classic(model):
 def test_weight_graph_holds_every_synapse_but_those_of_twins(model):
     graph, cube = analysis.weight_graph(model), model.cube_
     inputs = abs(cube.weights("inputs")).sum(axis=1)
-    by_channel = inputs[:4] if is_classic(model) else inputs.reshape(-1, 4).sum(axis=0)
+    by_channel = inputs[:4] if is_classic(model) else np.bincount(cube.input_channels, inputs)
     np.testing.assert_allclose(graph.matrix[:4].sum(axis=1), by_channel)
     assert graph.matrix[4:].sum() == pytest.approx(abs(cube.weights()).sum())
     assert graph.matrix[:, :4].nnz == 0
@@ -97,7 +97,7 @@ def test_strongest_synapses_and_their_change(model, trials):
     top = analysis.strongest_synapses(model, 5)
     np.testing.assert_array_equal(top["weight"], weights[top["pre"], top["post"]])
     np.testing.assert_array_equal(top["weight"].abs(), -np.sort(-np.abs(weights), axis=None)[:5])
-    later = deepcopy(model).partial_fit(trials)
+    later = deepcopy(model).partial_fit(simulate_eeg(20, NAMES, random_state=1))
     change = analysis.strongest_synapses(later, 1, since=model)["change"].item()
     assert abs(change) == np.abs(later.cube_.weights().toarray() - weights).max() > 0
     assert analysis.strongest_synapses(model, since=model).empty

@@ -127,21 +127,56 @@ def test_classic_and_regression_equal_offline():
         assert [p.value for p in found] == pytest.approx(fitted.predict(eeg).tolist())
 
 
-def test_a_model_of_filtered_or_resampled_data_is_not_fed_a_raw_signal():
-    eeg = simulate_eeg(12, ["C3", "Cz", "C4"])
-    filtered = NeuCubeClassifier().fit(read_trials(read_trials(eeg, l_freq=8), tmax=0.5))
-    with pytest.raises(ValueError, match="filtered data"):
-        LiveDecoder(filtered)
-    assert len(LiveDecoder(filtered, step=1, prefiltered=True).push(eeg.X[0])) == 1
+@pytest.mark.parametrize(
+    "filters", [{"l_freq": 8, "h_freq": 30}, {"l_freq": 1, "notch": 60, "resample": 100}]
+)
+def test_windows_are_filtered_and_resampled_as_in_training(runs, events, raw, filters):
+    reading = {"events": events, "tmax": 2, "ch_names": ["C3", "Cz", "C4", "Pz"], **filters}
+    model = NeuCubeClassifier(random_state=0).fit(read_trials(runs[:2], **reading))
+    offline, seen = read_trials(raw, **reading)[1:3], []
+    model.decide = lambda X, *_: seen.append(X.X[0]) or NeuCubeClassifier.decide(model, X)
+    expected = model.predict_proba(offline)
+    for delay in (0, 5):
+        live = LiveDecoder(model, raw.ch_names, 160, delay=delay)
+        for onset in offline.onsets:
+            live.mark(round(160 * onset))
+        np.testing.assert_allclose(chances(live.push(raw.get_data())), expected, atol=0.1)
+    assert np.std(seen[-2:] - offline.X) < 0.01 * np.std(offline.X)
+
+
+def test_a_prefiltered_signal_is_left_alone_and_a_rate_may_need_stating():
+    eeg = read_trials(simulate_eeg(12, ["C3", "Cz", "C4"]), l_freq=8)
+    model = NeuCubeClassifier().fit(eeg)
+    found = LiveDecoder(model, step=1, prefiltered=True).push(np.hstack(eeg.X))
+    np.testing.assert_allclose(chances(found), model.predict_proba(eeg), rtol=1e-9)
     with pytest.raises(ValueError, match="resampled to 100"):
         LiveDecoder(NeuCubeClassifier().fit(read_trials(eeg, resample=100)))
+
+
+def test_another_cap_equals_offline(model, raw, events):
+    small = raw.copy().pick(["C3..", "Cz..", "C4..", "F7..", "F8..", "Pz..", "Fp1.", "Fp2."])
+    offline = read_trials(small, events, -0.25, 2)
+    live = marked(model, offline, ch_names=[*small.ch_names, "battery"])
+    found = live.push(np.vstack([small.get_data(), np.full(raw.n_times, np.nan)]))
+    np.testing.assert_allclose(chances(found), model.predict_proba(offline), rtol=1e-9)
+
+
+def test_strange_windows_are_novel_and_flat_ones_are_left_out(model, raw, offline):
+    signal, at = raw.get_data(), cues(offline)
+    signal[:, at[1] - 40 : at[1] + 320] = 1e-4 * np.random.default_rng(0).normal(size=(64, 360))
+    signal[:, at[2] - 40 : at[2] + 320] = 0
+    with pytest.warns(LiveWarning, match="is flat in every channel"):
+        found = marked(model, offline).push(signal)
+    assert [p.novel for p in found] == [False, True, False]
+    assert chances(found)[1].tolist() == [0.5, 0.5]
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"sfreq": 250}, "250 Hz, but the model is for 160"),
-        ({"ch_names": ["C3"]}, "Missing channels"),
+        ({"sfreq": 0}, "positive"),
+        ({"delay": -1}, "0 or more"),
+        ({"ch_names": ["battery"]}, "can use none"),
         ({"step": 0}, "positive"),
         ({"step": 0.001}, "shorter than a sample"),
         ({"history": 1e9}, "would hold"),

@@ -1,25 +1,26 @@
-"""The papers' seven schemes and a fixed cube, on the classic and on the default decoder.
+"""The papers' seven schemes and a fixed cube, on data that the classic decoder can decode.
 
-    python benchmarks/schemes.py [--parts task] [--decoders default] [--repeats 5] [--search]
+    python benchmarks/schemes.py [--parts task] [--decoders classic] [--repeats 5] [--no-search]
 
-task: left or right, executed or imagined, one class after another within each person.
-person: left or right, one person after another, in groups of four as in the thesis.
-
-Without --search, the schemes take the values that the papers' own search found.
+task: three wrist movements, one class after another. The repeats are the units of the intervals.
+person: rest or arithmetic, one person after another, in groups of four as in the thesis. The
+    groups are the units.
+readouts: each cube under each readout, learning all at once; also on left or right hands.
 """
 
 import sys
-import time
 
 import numpy as np
 import pandas as pd
-from recordings import four_classes, left_or_right, options, print_table
+from recordings import left_or_right, options, print_table
 
-from brainsnn import NeuCubeClassifier
+from brainsnn import NeuCubeClassifier, read_trials
 from brainsnn.evaluation import transfer_study
+from brainsnn.readout import DeSNN
 from brainsnn.statistics import mean_interval
 
 DECODERS = {"classic": NeuCubeClassifier.classic, "default": NeuCubeClassifier}
+REPEATS = {"task": 10, "person": 2}
 KEPT = ("cube_connections", "output_connections", "output_neurons")
 GROUP = 4
 PRUNED = ["TrSNN-CP", "TrSNN-CP-NG", "TrSNN-OP", "TrSNN-OP-NG"]
@@ -41,12 +42,18 @@ FINDINGS = {
 ON_A_PAR = 3  # points; the thesis calls that much "on par"
 
 
-def data_sets(across, args):
-    if across == "task":
-        return four_classes(args)
-    trials = left_or_right(args)
-    groups = np.array_split(np.unique(trials.subjects), max(1, args.people // GROUP))
+def in_groups(trials):
+    people = np.unique(trials.subjects)
+    groups = people[: len(people) // GROUP * GROUP].reshape(-1, GROUP)
     return [trials[np.isin(trials.subjects, group)] for group in groups]
+
+
+def data_sets(across, args):
+    """Each unit's trials, and the repeats of each."""
+    repeats = args.repeats or REPEATS[across]
+    if across == "task":
+        return [read_trials(args.data / "neucube/wrist_movement_eeg", sfreq=128)] * repeats, 1
+    return in_groups(read_trials(args.data / "experiments/workload", subjects="files")), repeats
 
 
 def results(study):
@@ -57,7 +64,7 @@ def results(study):
 
 
 def verdict(tables, these, those, better):
-    """The difference in points, with its 95% interval over people or groups, and what it means."""
+    """The difference in points, with its 95% interval over the units, and what it means."""
     if those == PRUNED[::2] and all((t["output_neurons"][these] == 1).all() for t in tables):
         return "not tested: nothing was merged"
     gains = [100 * (t["accuracy"][these].mean() - t["accuracy"][those].mean()) for t in tables]
@@ -70,42 +77,67 @@ def verdict(tables, these, those, better):
     return f"{word}: {np.mean(gains):+.1f} ({low:+.1f} to {high:+.1f})"
 
 
-def main():
-    parser = options(__doc__, ["task", "person"])
-    parser.add_argument("--decoders", nargs="+", choices=DECODERS, default=list(DECODERS))
-    parser.add_argument("--repeats", type=int, default=1, help="for each person or group")
-    parser.add_argument("--search", action="store_true", help="about three times as slow")
-    args = parser.parse_args()
-    settings = {"repeats": args.repeats, "search": args.search, "n_jobs": args.jobs}
-    for across in args.parts:
-        sets, verdicts = data_sets(across, args), []
-        for name in args.decoders:
-            start, tables = time.perf_counter(), []
-            for seed, trials in enumerate(sets):
-                model, bar = DECODERS[name](), sys.stderr.isatty()
-                study = transfer_study(
-                    model, trials, across=across, random_state=seed, progress=bar, **settings
-                )
-                tables.append(results(study))
-            mean = pd.concat(tables).groupby("scheme", sort=False).mean()
-            for column in KEPT:
-                mean[column] = mean[column].map("{:.1%}".format, na_action="ignore")
-            print_table(
-                f"{across.capitalize()} after {across}, {name} decoder: {args.people} people, "
-                f"chance {1 / len(np.unique(sets[0].y)):.2f}",
-                [
-                    *("Scheme", "Accuracy", "F-score", "Forgetting", "Forward transfer"),
-                    *("Cube kept", "Output kept", "Neurons kept"),
-                ],
-                mean.itertuples(),
-            )
-            print(f"{across}, {name}: {time.perf_counter() - start:.0f} s", file=sys.stderr)
-            verdicts.append([verdict(tables, *finding[1:]) for finding in FINDINGS[across]])
+def schemes(across, args):
+    (sets, repeats), verdicts = data_sets(across, args), []
+    settings = {"repeats": repeats, "search": args.search, "n_jobs": args.jobs}
+    settings |= {"across": across, "progress": sys.stderr.isatty()}
+    for name in args.decoders:
+        tables = [
+            results(transfer_study(DECODERS[name](), trials, random_state=seed, **settings))
+            for seed, trials in enumerate(sets)
+        ]
+        mean = pd.concat(tables).groupby("scheme", sort=False).mean()
+        for column in KEPT:
+            mean[column] = mean[column].map("{:.1%}".format, na_action="ignore")
         print_table(
-            f"The papers' findings, {across} after {across}: points of accuracy, 95% interval",
-            ["Finding", *(name.capitalize() for name in args.decoders)],
-            zip([finding[0] for finding in FINDINGS[across]], *verdicts, strict=True),
+            f"{across.capitalize()} after {across}, {name} decoder "
+            f"(chance is {1 / len(np.unique(sets[0].y)):.2f})",
+            [
+                *("Scheme", "Accuracy", "F-score", "Forgetting", "Forward transfer"),
+                *("Cube kept", "Output kept", "Neurons kept"),
+            ],
+            mean.itertuples(),
         )
+        verdicts.append([verdict(tables, *finding[1:]) for finding in FINDINGS[across]])
+    print_table(
+        f"The papers' findings, {across} after {across}: points of accuracy, 95% interval",
+        ["Finding", *(name.capitalize() for name in args.decoders)],
+        zip([finding[0] for finding in FINDINGS[across]], *verdicts, strict=True),
+    )
+
+
+def readouts(args):
+    models = {
+        "classic cube, deSNN": NeuCubeClassifier.classic(),
+        "default cube, deSNN": NeuCubeClassifier(readout=DeSNN()),
+        "default cube and readout": NeuCubeClassifier(),
+    }
+    sets = {
+        "Wrist": ("task", data_sets("task", args)[0]),
+        "Workload": ("person", data_sets("person", args)[0]),
+        "Hands": ("person", in_groups(left_or_right(args))),
+    }
+    settings = {"schemes": ["Baseline"], "control": False, "repeats": 1, "search": False}
+
+    def accuracy(model, across, parts):
+        studies = (
+            transfer_study(model, t, across=across, random_state=seed, progress=False, **settings)
+            for seed, t in enumerate(parts)
+        )
+        return np.mean([study.summary["accuracy"].item() for study in studies])
+
+    rows = [[name, *(accuracy(m, *own) for own in sets.values())] for name, m in models.items()]
+    print_table("Accuracy when all is learned at once", ["Decoder", *sets], rows)
+
+
+def main():
+    parser = options(__doc__, ["task", "person", "readouts"])
+    parser.add_argument("--decoders", nargs="+", choices=DECODERS, default=list(DECODERS))
+    parser.add_argument("--repeats", type=int, help="by default 10 for tasks, and 2 for each group")
+    parser.add_argument("--no-search", dest="search", action="store_false")
+    args = parser.parse_args()
+    for part in args.parts:
+        readouts(args) if part == "readouts" else schemes(part, args)
 
 
 if __name__ == "__main__":

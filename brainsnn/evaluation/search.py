@@ -7,13 +7,14 @@ from itertools import product
 from typing import Any, Self, cast
 
 import numpy as np
+from scipy.spatial.distance import pdist, squareform
 from sklearn.base import clone
 
 from ..cube import Layout
 from ..engine import SpikeRecord
 from ..estimators import NeuCubeClassifier
 from ..io.pooling import for_model
-from ..readout import POOLED, ClassReadout, Domain, Folds
+from ..readout import POOLED, ClassReadout, DeSNN, Domain, Folds
 from ..readout.kronecker import Shrinkage
 from ..readout.sums import SufficientStatistics
 from ..scoring import Fold
@@ -26,7 +27,7 @@ GRID = {
     "readout__prune": (0.25, 0.533, 1.0),
     "cube__prune": (0.7, 0.9, 0.995),
 }
-SIMILARITIES = (16.0, 8.0, 4.0, 2.5, 2.0, 1.0)  # of equally good ones, the first merges most
+MERGED = (0.9, 0.75, 0.5, 0.25)  # quantiles; of equally good ones, the first merges most
 _AFTER_READING = ("prune", "similarity", "per_class")  # parameters that leave features as they are
 
 
@@ -61,10 +62,22 @@ def grid_search(
 def choose_similarity(
     trials: Trials, model: NeuCubeClassifier, stages: Stages, train: np.ndarray
 ) -> NeuCubeClassifier:
-    """The model with the distance for aggregation that gives the best training accuracy."""
+    """The model with the distance for aggregation that gives the best training accuracy.
+
+    Distances grow with the cube and the trial, so those tried are quantiles of the distance from
+    an output neuron to the nearest of its class. Each of them merges some.
+    """
     if "readout__similarity" not in tunable(model):
         return model
-    settings = [{"readout__similarity": distance} for distance in SIMILARITIES]
+    unmerged = clone(model).set_params(readout__similarity=0.0)
+    for stage in range(1, len(stages) + 1):
+        learn(unmerged, trials, stages.part(train, stage))
+    readout = cast(DeSNN, unmerged.readout_)
+    distances = squareform(pdist(readout.weights_))
+    distances[readout.targets_[:, None] != readout.targets_] = np.inf
+    np.fill_diagonal(distances, np.inf)
+    nearest = np.quantile(distances.min(axis=1), MERGED, method="lower")
+    settings = [{"readout__similarity": 1.001 * float(distance)} for distance in nearest]
     correct = n_correct(model, settings, trials, stages, Fold(train, train))
     return clone(model).set_params(**settings[correct.argmax()])
 

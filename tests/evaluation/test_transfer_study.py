@@ -11,7 +11,7 @@ from brainsnn.datasets import Source, simulate_eeg
 from brainsnn.estimators import SCHEMES, with_scheme
 from brainsnn.evaluation import early_prediction, learning_curve, transfer_study
 from brainsnn.evaluation.inputs import gather
-from brainsnn.evaluation.search import grid_search, n_correct
+from brainsnn.evaluation.search import choose_similarity, grid_search, n_correct
 from brainsnn.evaluation.stages import Stages, learn
 from brainsnn.evaluation.study import summarise
 from brainsnn.space import talairach
@@ -134,6 +134,16 @@ def test_the_search_never_touches_the_test_half():
     trials.X[fold.test] = np.nan  # any use of these would raise
     chosen = grid_search(trials, model, stages, fold.train)
     assert set(chosen) == {"readout__drift", "readout__mod", "readout__prune"}
+
+
+def test_the_search_takes_a_distance_at_which_neurons_merge():
+    model, trials, design = gather(with_scheme(classic(), "TrSNN-NG"), simulated(24))
+    stages = Stages.of(design, "task")
+    model.set_params(readout__similarity=1e-6)
+    chosen = choose_similarity(trials, model, stages, design.used)
+    for stage in (1, 2):
+        learn(chosen, trials, stages.part(design.used, stage))
+    assert chosen.readout_.n_output_neurons_ < 24
 
 
 def test_halves_of_overlapping_windows_share_no_sample():

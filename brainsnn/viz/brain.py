@@ -33,7 +33,7 @@ from .canvas import (
     panels,
     plain,
 )
-from .outlines import View, axis_labels, draw_views
+from .glass import View, axis_labels, draw_views, glass_in_3d
 
 _SIZE = (WIDTH, 2.9)
 _MOST_NAMED = 70  # channels; more names would hide each other
@@ -91,10 +91,8 @@ def plot_cube(
     size = min(10, 7000 / len(points))
     ax.scatter(*points.T, s=size, color=GREY, alpha=0.4, lw=0, depthshade=False, rasterized=True)
     if sites.anatomical:
-        # The outlines on the floor and on the far wall show where the brain is.
-        floor, wall = View("top", None, np.zeros(2)), View("right", None, np.zeros(2))
-        ax.plot(*floor.outline.T, zs=-55, zdir="z", color=GREY, lw=0.7)
-        ax.plot(*wall.outline.T, zs=-85, zdir="x", color=GREY, lw=0.7)
+        shadows = glass_in_3d("top", -62) + glass_in_3d("right", -88)
+        ax.add_collection3d(Line3DCollection(shadows, colors="#AAAAAA", linewidths=0.4))
         ax.set(xlim=(-85, 80), ylim=(-110, 80), zlim=(-55, 75))
     if len(ends):
         ax.add_collection3d(Line3DCollection(ends, colors=colours, linewidths=widths))
@@ -110,7 +108,7 @@ def plot_cube(
     return figure
 
 
-def _on_outlines(model: Model, ax: Any) -> tuple[Figure, Axes, list[View]]:
+def _on_glass(model: Model, ax: Any) -> tuple[Figure, Axes, list[View]]:
     sites = cube_of(model).layout_.sites
     figure, (ax,) = panels(ax, _SIZE)
     return figure, ax, draw_views(ax, sites)
@@ -149,9 +147,9 @@ def _name_channels(ax: Axes, view: View, names: Any, points: np.ndarray) -> None
 def plot_connections(
     model: Model, n: int = 300, since: Model | str | None = None, ax: Any = None
 ) -> Figure:
-    """What `plot_cube` shows, on outlines of the brain from the left, from above and the right."""
+    """What `plot_cube` shows, on the glass brain from the left, from above and the right."""
     ends, colours, widths, entries = _links(model, n, since)
-    figure, ax, views = _on_outlines(model, ax)
+    figure, ax, views = _on_glass(model, ax)
     inputs = cube_of(model).positions_
     for view in views:
         _draw_lines(ax, view, ends, colours, widths)
@@ -170,7 +168,7 @@ def plot_map(
     space, means = by_place(model, values)
     if means.ndim != 1:
         raise ValueError(f"values must be one number per neuron, not shape {np.shape(values)}.")
-    figure, ax, views = _on_outlines(model, ax)
+    figure, ax, views = _on_glass(model, ax)
     scale = colour_scale(means)
     for view in views:
         _draw_dots(ax, view, space, scale.to_rgba(means))
@@ -195,7 +193,7 @@ def plot_clusters(model: Model, graph: CubeGraph | None = None, ax: Any = None) 
     graph = weight_graph(model) if graph is None else graph
     sites, inputs = cube_of(model).layout_.sites, graph.positions[: len(graph.ch_names)]
     colours = _cluster_colours(graph)[graph.node_of_site]
-    figure, ax, views = _on_outlines(model, ax)
+    figure, ax, views = _on_glass(model, ax)
     for view in views:
         _draw_dots(ax, view, sites, colours)
         _name_channels(ax, view, graph.ch_names, inputs)
@@ -212,7 +210,7 @@ def plot_routes(model: Model, routes: pd.DataFrame, ax: Any = None) -> Figure:
     amounts = np.asarray(routes.get("amount", np.full(len(routes), 0.5)))
     widths = 0.3 + (1.7 * amounts / amounts.max(initial=1e-300) if "amount" in routes else amounts)
     used = np.flatnonzero(np.isin(graph.ch_names, routes["input"]))
-    figure, ax, views = _on_outlines(model, ax)
+    figure, ax, views = _on_glass(model, ax)
     colours = np.array(PALETTE)[levels.clip(max=5) - 1]
     for view in views:
         _draw_lines(ax, view, ends, colours, widths)

@@ -14,7 +14,7 @@ from ..engine import bin_edges
 from ..fitted import Model, cube_of, view_of
 from ..space import talairach
 from .canvas import BLUE, GREY, INK, VERMILION
-from .outlines import axis_labels
+from .glass import axis_labels
 
 
 def _xyz(points: np.ndarray) -> dict[str, np.ndarray]:

@@ -31,7 +31,7 @@ from .canvas import (
     panels,
     plain,
 )
-from .outlines import View
+from .glass import View
 
 _N_BRAINS = 5
 _DOWNWARD = ("negativity", "fall", "loss in firing rate")

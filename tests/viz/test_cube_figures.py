@@ -11,8 +11,8 @@ from brainsnn import NeuCubeClassifier, analysis, viz
 from brainsnn.cube import NoCube
 from brainsnn.encoding import StepForward
 from brainsnn.rules import area_rules, change_rules
-from brainsnn.space import talairach
-from brainsnn.viz.outlines import View
+from brainsnn.space import talairach, template_head
+from brainsnn.viz.glass import View
 
 
 def network(model):
@@ -61,9 +61,11 @@ def test_labels_stay_text(boxed, trials, shown):
 
 
 @pytest.mark.parametrize("name", ["left", "top", "right"])
-def test_outlines_hold_the_atlas(name):
+def test_the_glass_brain_holds_the_cortex_and_little_else(name):
     view = View.of(name, talairach(), x=100)
-    assert Path(view.outline).contains_points(view.project(talairach().positions)).mean() > 0.99
+    cortex = view.project(template_head().sources)
+    assert Path(view.outline).contains_points(cortex).mean() > 0.99
+    assert np.ptp(cortex[:, 0]) > 0.93 * np.ptp(view.outline[:, 0])
 
 
 def test_left_is_drawn_on_the_left_and_the_front_as_marked(classic):

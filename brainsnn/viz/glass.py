@@ -1,19 +1,19 @@
-"""Outlines of the brain, traced from the bundled atlas, on which places are drawn."""
+"""nilearn's glass brain, on which places are drawn; for a space with no anatomy, a box."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
-from contourpy import contour_generator
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.path import Path
-from scipy.ndimage import binary_fill_holes, gaussian_filter
+from matplotlib.figure import Figure
+from matplotlib.transforms import Affine2D
+from scipy.spatial import ConvexHull
 
-from ..space import Space, talairach
+from ..space import Space
+from ..space.frames import mni_to_talairach, talairach_to_mni
 from .canvas import GREY, INK
 
 # For each view, the directions on the page of right and up, and that towards the viewer.
@@ -24,38 +24,36 @@ _FRAMES = {
 }
 _CAPTIONS = {"left": "Left hemisphere", "top": "From above", "right": "Right hemisphere"}
 _PLAIN_CAPTIONS = {"left": "Low x, from the side", "right": "High x, from the side"}
-_LOBES = ("frontal lobe", "temporal lobe", "occipital lobe")  # the parietal lobe lies between them
-_PIXEL = 4.0  # mm
-_MARGIN = 16  # pixels
+_FINE = 3  # curves become lines at this many times their size in mm
 
 
 @cache
-def _traced(view: str) -> tuple[np.ndarray, list[np.ndarray]]:
-    """The brain's outline in mm on the page, and the borders of the lobes that face the viewer."""
-    space = talairach(_PIXEL)
-    points = space.positions @ _FRAMES[view].T
-    corner = points[:, :2].min(axis=0) - _MARGIN * _PIXEL
-    column, row = np.rint((points[:, :2] - corner) / _PIXEL).astype(int).T
-    lobe = np.select([space.labels["lobe"] == name for name in _LOBES], [1, 2, 3], 4)
-    seen = np.zeros((row.max() + _MARGIN, column.max() + _MARGIN), int)
-    labelled = np.flatnonzero(space.labels["lobe"] != "")
-    nearest_last = labelled[np.argsort(points[labelled, 2])]
-    seen[row[nearest_last], column[nearest_last]] = lobe[nearest_last]
+def _strokes(view: str) -> tuple[list[np.ndarray], np.ndarray]:
+    """The glass brain's lines on the page, in MNI mm, and the width of each."""
+    from nilearn.plotting.glass_brain import plot_brain_schematics
 
-    def border(mask: np.ndarray, level: float = 0.5, blur: float = 1.2) -> np.ndarray:
-        height = gaussian_filter(binary_fill_holes(mask).astype(float), blur) - level
-        lines: Any = contour_generator(z=height).lines(0)
-        return corner + _PIXEL * max(lines, key=len, default=np.zeros((0, 2)))
+    ax = Figure().add_subplot(facecolor="white")
+    plot_brain_schematics(ax, "z" if view == "top" else "x")
+    mirror, lines, widths = (-1 if view == "left" else 1, 1), [], []
+    for patch in ax.patches:
+        to_mm = (patch.get_transform() - ax.transData) + Affine2D().scale(_FINE)
+        for line in patch.get_path().to_polygons(to_mm, closed_only=False):
+            lines.append(np.asarray(line) * mirror / _FINE)
+            widths.append(patch.get_linewidth())
+    return lines, np.array(widths)
 
-    # The atlas is cut off at its bounding box, and blurring rounds those corners.
-    blur = 4.0 if view == "top" else 1.8
-    outline, inner = border(seen > 0, 0.36, blur), border(seen > 0, 0.75)
-    borders = [border(seen == number) for number in (1, 2, 3)]
-    # A lobe's outer edge would only double the outline.
-    borders = [np.where(Path(inner).contains_points(b)[:, None], b, np.nan) for b in borders]
-    if view == "top":
-        borders.append(np.array([[0, inner[:, 1].min()], [0, inner[:, 1].max()]]))
-    return outline, borders
+
+@cache
+def _hull(view: str) -> np.ndarray:
+    points = np.concatenate(_strokes(view)[0])
+    corners = ConvexHull(points).vertices
+    return points[np.r_[corners, corners[0]]]
+
+
+def glass_in_3d(view: str, at: float) -> list[np.ndarray]:
+    """The lines of a view in Talairach mm, on a plane ``at`` so many mm towards the viewer."""
+    flat = (np.c_[line, np.full(len(line), at)] for line in _strokes(view)[0])
+    return [mni_to_talairach(line @ _FRAMES[view]) for line in flat]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,15 +76,16 @@ class View:
 
     @property
     def outline(self) -> np.ndarray:
-        """A closed line on the page, (n, 2)."""
+        """A closed line around it on the page, (n, 2)."""
         if self.space is None:
-            return _traced(self.name)[0] + self.shift
+            return _hull(self.name) + self.shift
         points, margin = self.project(self.space.positions), self.space.spacing
         (left, low), (right, high) = points.min(axis=0) - margin, points.max(axis=0) + margin
         return np.array([(left, low), (right, low), (right, high), (left, high), (left, low)])
 
     def project(self, points: np.ndarray) -> np.ndarray:
-        """Points (..., 3) on the page, (..., 2)."""
+        """Points (..., 3) on the page, (..., 2). Those in a brain are in Talairach mm."""
+        points = talairach_to_mni(points) if self.space is None else points
         return points @ _FRAMES[self.name][:2].T + self.shift
 
     def nearness(self, points: np.ndarray) -> np.ndarray:
@@ -99,13 +98,15 @@ class View:
         return (self.nearness(points) >= middle - 1e-6) | (self.name == "top")
 
     def draw(self, ax: Axes) -> None:
-        """The outline, the lobes, and the marks for left and right or for the front."""
+        """The brain with marks for left and right or for the front, or else the box."""
         outline = self.outline
-        ax.add_collection(PolyCollection([outline], fc="#F7F7F7", ec=GREY, lw=0.8, zorder=0))
         if self.space is not None:
+            ax.add_collection(PolyCollection([outline], fc="#F7F7F7", ec=GREY, lw=0.8, zorder=0))
             return
-        borders = [border + self.shift for border in _traced(self.name)[1]]
-        ax.add_collection(LineCollection(borders, colors="#C8C8C8", lw=0.6, zorder=0.5))
+        lines, widths = _strokes(self.name)
+        moved, shades = [line + self.shift for line in lines], widths / widths.max()
+        colours = np.where(shades > 0.9, GREY, "#C4C4C4")
+        ax.add_collection(LineCollection(moved, colors=colours, lw=0.35 + 0.6 * shades, zorder=0))
         (left, _), (right, top) = outline.min(axis=0), outline.max(axis=0)
         marks = {"top": [("L", left, "left"), ("R", right, "right")]}
         marks |= {"left": [("front", left, "left")], "right": [("front", right, "right")]}
@@ -123,7 +124,7 @@ def axis_labels(space: Space) -> list[str]:
 def draw_views(ax: Axes, space: Space) -> list[View]:
     """Three views side by side at one scale, with captions and, for a brain, a scale bar."""
     sizes = np.array([np.ptp(View.of(name, space).outline, axis=0) for name in _FRAMES])
-    widths, half_height = 1.08 * sizes[:, 0], 0.54 * sizes[:, 1].max()
+    widths, half_height = 1.14 * sizes[:, 0], 0.54 * sizes[:, 1].max()
     views = [
         View.of(name, space, x)
         for name, x in zip(_FRAMES, widths.cumsum() - widths / 2, strict=True)
@@ -134,8 +135,8 @@ def draw_views(ax: Axes, space: Space) -> list[View]:
         middle = (view.outline[:, 0].min() + view.outline[:, 0].max()) / 2
         ax.text(middle, -half_height, captions[view.name], ha="center", va="top", size="small")
     if space.frame != "none":
-        ax.plot([8, 58], [-0.7 * half_height] * 2, color=INK, lw=1.2)
-        ax.text(33, -0.73 * half_height, "50 mm", ha="center", va="top", size="x-small")
+        ax.plot([8, 58], [-0.66 * half_height] * 2, color=INK, lw=1.2)
+        ax.text(33, -0.69 * half_height, "50 mm", ha="center", va="top", size="x-small")
     ax.set(xlim=(0, widths.sum()), ylim=(-1.15 * half_height, half_height), aspect="equal")
     ax.set_axis_off()
     return views

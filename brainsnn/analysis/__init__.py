@@ -1,7 +1,8 @@
 """Clusters, interactions, routes and activation of a fitted cube."""
 
-from .activation import activation, activation_by_area, by_place
+from .activation import activation, activation_by_area, activation_over_time, by_place
 from .clusters import input_clusters, interaction_change, interaction_network
+from .connections import learned_connections
 from .graph import CubeGraph, strongest_synapses, traffic_graph, weight_graph
 from .routes import gradient_routes, routes_from
 
@@ -9,11 +10,13 @@ __all__ = [
     "CubeGraph",
     "activation",
     "activation_by_area",
+    "activation_over_time",
     "by_place",
     "gradient_routes",
     "input_clusters",
     "interaction_change",
     "interaction_network",
+    "learned_connections",
     "routes_from",
     "strongest_synapses",
     "traffic_graph",

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ..engine import bin_edges
 from ..fitted import Model, cube_of, view_of
 from ..rules import Anatomy
 from ..space import Space
@@ -23,6 +24,17 @@ def activation(model: Model, X: Any, subjects: Any = None) -> np.ndarray:
         counts += record.counts().sum(axis=0)
         seconds += record.n_trials * record.n_steps * record.dt
     return counts / seconds
+
+
+def activation_over_time(
+    model: Model, X: Any, n_bins: int = 20, subjects: Any = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The edges of time bins in seconds, and `activation` in each bin, (n_neurons, n_bins)."""
+    view, counts, n_trials = view_of(model), np.zeros((len(cube_of(model).layout_), 1)), 0
+    for record in view.records(X, subjects):
+        edges = bin_edges(record.n_steps, min(n_bins, record.n_steps))
+        counts, n_trials = counts + record.binned(edges).sum(axis=0), n_trials + len(record)
+    return view.seconds(edges), counts / (n_trials * np.diff(edges) * record.dt)
 
 
 def activation_by_area(

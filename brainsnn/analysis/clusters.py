@@ -47,10 +47,11 @@ def interaction_network(graph: CubeGraph, average: bool = False) -> pd.DataFrame
     """The feature interaction network: the sum of B + Bᵀ between each two `input_clusters`.
 
     With ``average``, each sum is divided by the sizes of both clusters. The table is channels by
-    channels, with a zero diagonal, and scaled so that its largest entry is 1.
+    channels, with a zero diagonal, and scaled so that its largest entry is 1. The graph's learned
+    connections, which may join distant places, take as large a share as they separate the classes.
     """
     labels = input_clusters(graph)
-    joined = np.flatnonzero(labels >= 0)
+    joined = np.setdiff1d(np.flatnonzero(labels >= 0), graph.learners)
     members = sparse.csr_array(
         (np.ones(len(joined)), (labels[joined], joined)), (len(graph.ch_names), len(labels))
     )
@@ -60,6 +61,8 @@ def interaction_network(graph: CubeGraph, average: bool = False) -> pd.DataFrame
         sizes = members.sum(axis=1).clip(min=1)
         edges /= np.outer(sizes, sizes)
     np.fill_diagonal(edges, 0)
+    if graph.learned is not None:
+        edges = (1 - graph.learned.max()) * edges / (edges.max() or 1) + graph.learned
     return pd.DataFrame(edges / (edges.max() or 1), graph.ch_names, graph.ch_names)
 
 

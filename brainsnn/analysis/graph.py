@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..cube import BaseCube
 from ..encoding import split_signs
 from ..engine import SpikeRecord
 from ..fitted import Model, cube_of, view_of
+from .connections import learned_pairs, learned_share
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,11 @@ class CubeGraph:
         How far `input_clusters` lets an input's mark travel, from 0 to below 1. The published 0.99
         suits thousands of neurons. Among the few columns of a `BandCube` it would hand most to the
         best-connected input, wherever they lie, so there it is 0.5.
+    learners : sequence of int
+        The nodes that listen to every channel, and so belong to no cluster in an interaction.
+    learned : ndarray, shape (n_channels, n_channels), or None
+        The `learned_connections` in their strongest band, scaled so that the largest tells how well
+        they separate held-out trials, from 0 to 1.
     """
 
     matrix: sparse.csr_array
@@ -43,6 +49,8 @@ class CubeGraph:
     positions: np.ndarray
     node_of_site: np.ndarray
     spread: float = 0.99
+    learners: Sequence[int] = ()
+    learned: np.ndarray | None = None
 
 
 def _graph(model: Model, inputs: np.ndarray, recurrent: np.ndarray) -> CubeGraph:
@@ -63,13 +71,17 @@ def _graph(model: Model, inputs: np.ndarray, recurrent: np.ndarray) -> CubeGraph
     matrix = sparse.csr_array((values, (senders, receivers)), shape=(len(positions),) * 2)
     matrix.eliminate_zeros()
     spread = 0.5 if len(layout.drive) == len(layout.sites) else CubeGraph.spread
-    return CubeGraph(matrix, cube.inputs_.places.names, positions, node_of_site, spread)
+    learners = node_of_site[layout.learners.ravel()].tolist()
+    return CubeGraph(matrix, cube.inputs_.places.names, positions, node_of_site, spread, learners)
 
 
 def weight_graph(model: Model) -> CubeGraph:
     """The absolute weights of a fitted model or a cube."""
-    wiring = cube_of(model).blueprint_
-    return _graph(model, np.abs(wiring.inputs.w), np.abs(wiring.recurrent.w))
+    cube = cube_of(model)
+    graph = _graph(model, np.abs(cube.blueprint_.inputs.w), np.abs(cube.blueprint_.recurrent.w))
+    if not (pairs := learned_pairs(cube).max(axis=0)).any():
+        return graph
+    return replace(graph, learned=learned_share(cube) * pairs / pairs.max())
 
 
 def traffic_graph(model: Model, X: Any, subjects: Any = None) -> CubeGraph:

@@ -47,7 +47,8 @@ def model_figures(model: NeuCube, trials: Trials | None, untested: bool) -> Iter
             network = analysis.interaction_network(analysis.weight_graph(model))
             caption = (
                 "The feature interaction network: the summed weights between the clusters of "
-                "neurons around each two inputs. The wiring links neighbours whatever the data."
+                "neurons around each two inputs. The wiring links neighbours whatever the data, "
+                "so only an edge between distant places was surely learned."
             )
             yield Picture.of(caption, viz.plot_interactions, network, model)
 

@@ -15,7 +15,7 @@ from ..evaluation import Comparison, Evaluation, TransferStudy
 from ..files import atomic_write, check_output
 from ..io.pooling import as_pooled
 from ..rules import RuleEvidence, RuleSet
-from . import findings, gallery, groups, methods
+from . import findings, gallery, groups, methods, stages
 from .blocks import Block, Text
 
 
@@ -74,6 +74,7 @@ def write_report(
         result += findings.evaluation_result(evaluation)
     if study is not None:
         result += findings.study_result(study)
+        on_rules += stages.rule_changes(study)
         figures += gallery.study_figures(study)
     if evidence is not None:
         (on_rules if result else result).extend(findings.evidence_result(evidence, not result))

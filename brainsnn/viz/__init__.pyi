@@ -1,3 +1,5 @@
+from .activity import animate_cube as animate_cube
+from .activity import plot_time_frequency as plot_time_frequency
 from .brain import plot_clusters as plot_clusters
 from .brain import plot_connections as plot_connections
 from .brain import plot_cube as plot_cube

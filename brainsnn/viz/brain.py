@@ -108,7 +108,8 @@ def plot_cube(
     return figure
 
 
-def _on_glass(model: Model, ax: Any) -> tuple[Figure, Axes, list[View]]:
+def on_glass(model: Model, ax: Any) -> tuple[Figure, Axes, list[View]]:
+    """The figure, its axes, and three views of the model's space on them."""
     sites = cube_of(model).layout_.sites
     figure, (ax,) = panels(ax, _SIZE)
     return figure, ax, draw_views(ax, sites)
@@ -122,13 +123,14 @@ def _draw_lines(ax: Axes, view: View, ends: np.ndarray, colours: Any, widths: np
     )
 
 
-def _draw_dots(ax: Axes, view: View, space: Space, colours: np.ndarray) -> None:
-    """A dot for each place, the nearest on top, so that a dense cube shows its surface."""
+def draw_dots(ax: Axes, view: View, space: Space, colours: np.ndarray) -> tuple[Any, np.ndarray]:
+    """A dot for each place, the nearest on top. Returns the dots and the place of each."""
     order = np.argsort(view.nearness(space.positions))
     order = order[view.shows(space.positions[order])]
     size = min(40, 60 * (len(space) / 1500) ** (-2 / 3))
     x, y = view.project(space.positions[order]).T
-    ax.scatter(x, y, s=size, c=colours[order], ec=GREY, lw=size / 200, rasterized=len(x) > 500)
+    style: dict[str, Any] = {"ec": GREY, "lw": size / 200, "rasterized": len(x) > 500}
+    return ax.scatter(x, y, s=size, c=colours[order], **style), order
 
 
 def _name_channels(ax: Axes, view: View, names: Any, points: np.ndarray) -> None:
@@ -149,7 +151,7 @@ def plot_connections(
 ) -> Figure:
     """What `plot_cube` shows, on the glass brain from the left, from above and the right."""
     ends, colours, widths, entries = _links(model, n, since)
-    figure, ax, views = _on_glass(model, ax)
+    figure, ax, views = on_glass(model, ax)
     inputs = cube_of(model).positions_
     for view in views:
         _draw_lines(ax, view, ends, colours, widths)
@@ -168,10 +170,10 @@ def plot_map(
     space, means = by_place(model, values)
     if means.ndim != 1:
         raise ValueError(f"values must be one number per neuron, not shape {np.shape(values)}.")
-    figure, ax, views = _on_glass(model, ax)
+    figure, ax, views = on_glass(model, ax)
     scale = colour_scale(means)
     for view in views:
-        _draw_dots(ax, view, space, scale.to_rgba(means))
+        draw_dots(ax, view, space, scale.to_rgba(means))
     colour_bar([ax], scale, plain(label, 80), shrink=0.7)
     return figure
 
@@ -193,9 +195,9 @@ def plot_clusters(model: Model, graph: CubeGraph | None = None, ax: Any = None) 
     graph = weight_graph(model) if graph is None else graph
     sites, inputs = cube_of(model).layout_.sites, graph.positions[: len(graph.ch_names)]
     colours = _cluster_colours(graph)[graph.node_of_site]
-    figure, ax, views = _on_glass(model, ax)
+    figure, ax, views = on_glass(model, ax)
     for view in views:
-        _draw_dots(ax, view, sites, colours)
+        draw_dots(ax, view, sites, colours)
         _name_channels(ax, view, graph.ch_names, inputs)
     ax.set_title("Neurons by the input whose cluster they join", size="medium")
     return figure
@@ -210,7 +212,7 @@ def plot_routes(model: Model, routes: pd.DataFrame, ax: Any = None) -> Figure:
     amounts = np.asarray(routes.get("amount", np.full(len(routes), 0.5)))
     widths = 0.3 + (1.7 * amounts / amounts.max(initial=1e-300) if "amount" in routes else amounts)
     used = np.flatnonzero(np.isin(graph.ch_names, routes["input"]))
-    figure, ax, views = _on_glass(model, ax)
+    figure, ax, views = on_glass(model, ax)
     colours = np.array(PALETTE)[levels.clip(max=5) - 1]
     for view in views:
         _draw_lines(ax, view, ends, colours, widths)

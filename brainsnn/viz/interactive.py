@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from ..analysis import by_place, strongest_synapses
-from ..engine import bin_edges
-from ..fitted import Model, cube_of, view_of
+from ..analysis import activation_over_time, by_place, strongest_synapses
+from ..fitted import Model, cube_of
 from ..space import talairach
 from .canvas import BLUE, GREY, INK, VERMILION
 from .glass import axis_labels
@@ -38,13 +37,9 @@ def view_cube(model: Model, X: Any, n_bins: int = 20, n: int = 150, subjects: An
         raise ImportError(
             "view_cube needs plotly: install brainsnn with its extra 'interactive'."
         ) from error
-    cube, view = cube_of(model), view_of(model)
-    counts, n_trials = 0, 0
-    for record in view.records(X, subjects):
-        edges = bin_edges(record.n_steps, min(n_bins, record.n_steps))
-        counts, n_trials = counts + record.binned(edges).sum(axis=0), n_trials + len(record)
-    space, rates = by_place(model, counts / (n_trials * np.diff(edges) * record.dt))
-    times, rates = view.seconds(edges), rates.T.astype(np.float32)
+    cube, (times, rates) = cube_of(model), activation_over_time(model, X, n_bins, subjects)
+    space, rates = by_place(model, rates)
+    rates = rates.T.astype(np.float32)
     low, high = float(rates.min()), float(rates.max()) or 1.0
     largest = min(16, 100 / np.cbrt(len(space)))
 

@@ -106,6 +106,23 @@ def test_strongest_synapses_and_their_change(model, trials):
         analysis.strongest_synapses(model, since=other)
 
 
+@pytest.mark.parametrize("amplitude", [1e-5, 0])
+def test_a_planted_coupling_of_distant_places_is_the_strongest_interaction(amplitude):
+    names = ["F3", "F4", "C3", "Cz", "C4", "P3", "Pz", "P4"]
+    eeg, rng = simulate_eeg(80, names, sources={0: [], 1: []}), np.random.default_rng(0)
+    phase = rng.uniform(0, 6.3, (80, 1)) + 2 * np.pi * 10 * np.arange(128) / 128
+    eeg.X[:, 0] += amplitude * np.sin(phase)
+    eeg.X[:, 7] += amplitude * np.sin(phase + np.pi * eeg.y[:, None])
+    fitted = NeuCubeClassifier(random_state=0).fit(eeg)
+    edge = analysis.interaction_network(analysis.weight_graph(fitted)).loc["F3", "P4"]
+    if amplitude:
+        assert edge == 1
+        top = analysis.learned_connections(fitted, 1).iloc[0]
+        assert (top["place"], top["other"]) == ("F3", "P4")
+    else:
+        assert edge < 0.3
+
+
 def test_what_is_no_fitted_cube_is_refused(trials):
     with pytest.raises(ValueError, match="no cube"):
         analysis.weight_graph(NeuCubeClassifier(cube=NoCube()).fit(trials))

@@ -12,7 +12,8 @@ from brainsnn.cube import NoCube
 from brainsnn.datasets import Source, simulate_eeg
 from brainsnn.evaluation import evaluate, transfer_study
 from brainsnn.report import write_report
-from brainsnn.rules import area_rules
+from brainsnn.report.stages import _fates
+from brainsnn.rules import Condition, area_rules
 
 QUIET = {"progress": False, "n_jobs": 1}
 MARKUP, FOREIGN = '<b id="x">&amp;', "_左手 $a^$"
@@ -111,6 +112,7 @@ def test_a_study(report, trials):
     options = {"schemes": ["ImSNN", "TrSNN", "TrSNN-CP"], "search": False, "repeats": 1}
     study = transfer_study(NeuCubeClassifier.classic(), trials, control=False, **options, **QUIET)
     page = report(study=study)
+    assert "After stage 2, which added" in page.sections["rules"]
     assert f"accuracy is {study.summary['accuracy'].max():.2f}" in page.sections["result"]
     assert "Forward transfer is the F-score" in page.sections["result"]
     assert "without and with pruning" in page.sections["figures"]
@@ -138,3 +140,15 @@ def test_an_earlier_file_survives_every_refusal(tmp_path, model, trials):
     with pytest.raises(ValueError, match="channels"):
         write_report(path, title="", model=model, trials=trials.X[:, :2], overwrite=True)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_conditions_are_kept_added_and_dropped_between_stages():
+    def at(x, level="HIGH"):
+        return Condition("", "", "rise", level, 0, 1, None, 1, (x, 0, 0), 5, (), False, 0)
+
+    fates = _fates((at(40), at(-40)), (at(50), at(-40, "LOW")))
+    assert [(fate, c.centre[0]) for fate, c in fates] == [
+        ("kept", 50),
+        ("new", -40),
+        ("dropped", -40),
+    ]

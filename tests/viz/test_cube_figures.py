@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from matplotlib.collections import PathCollection
 from matplotlib.path import Path
+from PIL import Image
 
 from brainsnn import NeuCubeClassifier, analysis, viz
 from brainsnn.cube import NoCube
+from brainsnn.datasets import Source, simulate_eeg
 from brainsnn.encoding import StepForward
 from brainsnn.rules import area_rules, change_rules
 from brainsnn.space import talairach, template_head
@@ -154,6 +156,33 @@ def test_bad_input_is_named(classic, trials):
         viz.plot_rule(classic.rules(1), "up")
     with pytest.raises(ValueError, match="no cube"):
         viz.plot_connections(NeuCubeClassifier(cube=NoCube()).fit(trials))
+
+
+def test_a_burst_shows_in_its_area_band_and_time():
+    sources = {"burst": Source("C4", 0.7, 0.1, frequency=20, amplitude=4), "rest": []}
+    eeg = simulate_eeg(40, ["C3", "C4", "F3", "F4", "O1", "O2"], sources=sources)
+    eeg.tmin = -0.25
+    model = NeuCubeClassifier(random_state=0).fit(eeg)
+    figure = viz.plot_time_frequency(model, eeg, "C4", n_bins=8)
+    burst, rest = (ax.collections[0].get_array() for ax in figure.axes[:2])
+    row, column = np.unravel_index(burst.argmax(), burst.shape)
+    assert np.sort(model.bands_[1:].mean(axis=1))[row] == pytest.approx(20, abs=3)
+    assert column == 5  # 0.7 s into the trial
+    far = viz.plot_time_frequency(model, eeg, "O1", n_bins=8).axes[0].collections[0].get_array()
+    assert max(rest[row, column], far[row, column]) < burst.max() / 2
+    with pytest.raises(ValueError, match="Areas that do: left"):
+        viz.plot_time_frequency(model, eeg, "left elbow")
+
+
+def test_the_film_steps_through_the_rates(classic, trials, tmp_path):
+    ax = plt.subplots()[1]
+    viz.animate_cube(classic, trials[:2], n_bins=2, ax=ax).save(
+        tmp_path / "a.gif", "pillow", dpi=30
+    )
+    assert Image.open(tmp_path / "a.gif").n_frames == 2
+    assert ax.get_title() == "0.25 to 0.75 s"
+    rates = analysis.activation_over_time(classic, trials[:2], 2)[1]
+    np.testing.assert_allclose(rates.mean(axis=1), analysis.activation(classic, trials[:2]))
 
 
 def test_the_slider_steps_through_the_rates(model, trials):

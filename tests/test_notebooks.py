@@ -37,8 +37,11 @@ def test_no_output_is_stored(path):
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
 
 
-@each_notebook
-@pytest.mark.parametrize("source", ["PhysioNet", "Simulated"])
+RUNS = [(path, "Simulated") for path in NOTEBOOKS]
+RUNS += [(path, "PhysioNet") for path in NOTEBOOKS if "eeg.load" in path.read_text("utf-8")]
+
+
+@pytest.mark.parametrize(("path", "source"), RUNS, ids=lambda value: getattr(value, "stem", value))
 def test_runs_and_names_its_data(path, source, request, tmp_path):
     real = source == "PhysioNet"
     recordings = request.getfixturevalue("data") / "eegmmidb" if real else tmp_path

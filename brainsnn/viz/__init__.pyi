@@ -5,6 +5,7 @@ from .brain import plot_connections as plot_connections
 from .brain import plot_cube as plot_cube
 from .brain import plot_map as plot_map
 from .brain import plot_routes as plot_routes
+from .explorer import explore as explore
 from .groups import plot_activity_differences as plot_activity_differences
 from .groups import plot_connection_differences as plot_connection_differences
 from .groups import plot_decisions as plot_decisions
@@ -12,6 +13,8 @@ from .groups import plot_roc as plot_roc
 from .interactive import view_cube as view_cube
 from .network import plot_interactions as plot_interactions
 from .network import plot_weights as plot_weights
+from .neurons import plot_membrane as plot_membrane
+from .neurons import plot_neuron as plot_neuron
 from .rates import plot_rate_change as plot_rate_change
 from .rates import plot_rates as plot_rates
 from .rules import plot_memberships as plot_memberships
@@ -23,7 +26,6 @@ from .scores import plot_learning_curve as plot_learning_curve
 from .scores import plot_people as plot_people
 from .scores import plot_predictions as plot_predictions
 from .spikes import plot_encoding as plot_encoding
-from .spikes import plot_membrane as plot_membrane
 from .spikes import plot_raster as plot_raster
 from .stages import plot_stages as plot_stages
 from .stages import plot_tasks as plot_tasks

@@ -1,8 +1,7 @@
-"""One trial in time: its encoding, the cube's raster and membrane potentials."""
+"""One trial in time: its encoding, and the cube's raster."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -10,10 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .. import engine
-from ..cube.layout import OFF, ON
-from ..encoding import Encoder, Places, split_signs
-from ..encoding.inputs import band_name
+from ..encoding import Encoder, Places
 from ..engine import SpikeRecord
 from ..fitted import Model, cube_of, view_of
 from ..rules import Anatomy
@@ -34,7 +30,6 @@ from .canvas import (
 )
 
 _SIDES = {"left": BLUE, "midline": GREY, "right": VERMILION}
-_MOST_TRACES = 16
 
 
 def one_trial(X: Any, trial: int) -> Any:
@@ -96,94 +91,6 @@ def plot_raster(
     counts.set_ylabel(f"Neurons (up to {per_area} are drawn)", size="small", color=GREY)
     counts.tick_params(length=0, labelsize="x-small", colors=GREY)
     counts.spines[:].set_visible(False)
-    return figure
-
-
-def _neuron_name(model: Model, neuron: int) -> str:
-    cube = cube_of(model)
-    layout, bands = cube.layout_, cube.inputs_.bands
-    site, areas = layout.site_of_neuron[neuron], Anatomy.of(model).areas("gyrus", None)
-    words = [f"Neuron {neuron}", plain(next(area.name for area in areas if site in area.members))]
-    if polarity := {ON: "ON", OFF: "OFF"}.get(layout.polarity[neuron]):
-        words += [polarity] if bands is None else [polarity, band_name(bands[layout.band[neuron]])]
-    return ", ".join(words)
-
-
-def _typical_neurons(model: Model, spikes: np.ndarray) -> np.ndarray:
-    """Three that fire, from rarely to often."""
-    cube = cube_of(model)
-    counts = cube.run(spikes).counts()[0, cube.layout_.n_relays :]
-    ranked = np.argsort(counts, kind="stable")[-(int(np.count_nonzero(counts)) or 1) :]
-    return cube.layout_.n_relays + ranked[(np.array([0.1, 0.5, 0.9]) * len(ranked)).astype(int)]
-
-
-def plot_membrane(
-    model: Model,
-    X: Any,
-    neurons: Sequence[int] | None = None,
-    trial: int = 0,
-    subject: Any = None,
-    ax: Any = None,
-) -> Figure:
-    """The potential ``v`` as the threshold meets it in each step, with spikes: one axes a neuron.
-
-    ``neurons`` are numbered as in a record; by default three, which fire from rarely to often.
-    """
-    from brian2 import StateMonitor, get_unit, is_dimensionless
-
-    cube, spikes = cube_of(model), next(view_of(model).encoded(one_trial(X, trial), subject))
-    chosen = _typical_neurons(model, spikes) if neurons is None else np.atleast_1d(neurons)
-    in_group = chosen - cube.layout_.n_relays
-    if not (0 < len(chosen) <= _MOST_TRACES and np.isin(in_group, np.arange(cube.n_neurons)).all()):
-        raise ValueError(
-            f"neurons must be 1 to {_MOST_TRACES} numbers from {cube.layout_.n_relays} to "
-            f"{len(cube.layout_) - 1}, not {neurons!r}. Inputs have no potential."
-        )
-    parts, lines = cube.to_brian2(), split_signs(spikes)
-    # At the start of a step, v has yet to leak, and would cross the threshold without a spike.
-    parts.network.add(
-        StateMonitor(parts.neurons, "v", in_group, when="before_thresholds", name="v_seen")
-    )
-    simulator = engine.Simulator(parts.network, parts.source, parts.neurons)
-    record = simulator.run(lines, seed=cube.seeds(lines))
-    potentials, wiring = record.monitors["v_seen"]["v"][0], cube.blueprint_
-    unit = "no unit" if is_dimensionless(potentials) else get_unit(potentials.dim)
-    threshold = wiring.per_neuron.get("v_threshold", wiring.constants.get("v_threshold", np.nan))
-    thresholds = np.broadcast_to(np.asarray(threshold), cube.n_neurons)
-    times = view_of(model).tmin + np.arange(record.n_steps) * record.dt
-    steps, senders = record.events(0)
-
-    figure, axes = panels(ax, (WIDTH, 0.9 + 1.2 * len(chosen)), len(chosen), sharex=True)
-    for ax, neuron, index, v in zip(axes, chosen, in_group, np.asarray(potentials), strict=True):
-        fired = times[steps[senders == index]]
-        entries = {
-            "potential": ax.plot(times, v, color=BLUE, lw=0.9)[0],
-            "threshold": ax.axhline(thresholds[index], color=GREY, lw=0.8, ls="--"),
-            "spike": ax.plot(
-                fired,
-                np.full(len(fired), 0.94),
-                "|",
-                ms=6,
-                color=INK,
-                transform=ax.get_xaxis_transform(),
-            )[0],
-        }
-        ax.margins(x=0, y=0.2)
-        ax.set_title(_neuron_name(model, neuron), loc="left", size="small")
-        ax.set_ylabel(f"v ({unit})")
-    if np.isnan(thresholds).all():
-        del entries["threshold"]
-    legend(
-        axes[0],
-        entries,
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        ncols=3,
-        borderpad=0,
-        columnspacing=1,
-        handlelength=1.2,
-    )
-    axes[-1].set_xlabel(TIME)
     return figure
 
 

@@ -90,7 +90,7 @@ class Probe:
         if (source is None) != (spikes is None) or (duration is None and source is None):
             raise ValueError("A network needs a duration, or a source with its spikes.")
         groups = [o for o in network if isinstance(o, b2.NeuronGroup) and "spike" in o.events]
-        self.group: Any = max(groups, key=len, default=None) if group is None else group
+        self.group: Any = max(groups, key=len) if group is None and groups else group
         if not any(self.group is own for own in groups):
             raise ValueError("group must be a NeuronGroup of the network that has a threshold.")
         self.network, self.source, self.duration = network, source, duration
@@ -108,7 +108,7 @@ class Probe:
     @property
     def constants(self) -> dict[str, Any]:
         """What `traces` can change: the constants, and the means of the neurons' parameters."""
-        equations = self.group.equations
+        equations = self.group.user_equations
         fixed = [
             name
             for name in equations.parameter_names

@@ -8,12 +8,14 @@ from scipy.spatial import KDTree
 
 from ..encoding import Inputs
 from ..encoding.inputs import SIZE
+from ..encoding.whitening import inverse_root
 from ..space import Cap, Space, nearest_neurons
 from ..space.electrodes import HEAD_CENTRE
 from .layout import OFF, ON, Layout
 from .synapses import Projection, small_world
 from .wiring import Circuit, Wiring, check_small_world
 
+_RIDGE = 0.3
 _WEAKEST = 0.1  # of a neuron's strongest input weight; weaker synapses would only cost time
 
 
@@ -26,7 +28,8 @@ class Columns(Wiring):
     band also has an OFF neuron, with the opposite weights: ON less OFF follows the waveform.
     Neurons of one polarity and band are wired as a small world.
 
-    On a head there is also a scalp column for each electrode, in the broad band alone.
+    On a head, the first columns are those of the scalp: each lies below an electrode, and listens
+    to it and a little to its neighbours.
 
     Parameters
     ----------
@@ -62,7 +65,7 @@ class Columns(Wiring):
         max_fall_off: float = 25.0,
         radius: float = 1.5,
         inhibitory: float = 0.5,
-        tangential: float = 0.375,
+        tangential: float = 0.67,
     ) -> None:
         self.n_sites = n_sites
         self.weight = weight
@@ -78,24 +81,24 @@ class Columns(Wiring):
         """The circuit for these inputs, with its neurons at points of ``space``."""
         check_small_world(self.radius, self.inhibitory)
         places = inputs.positions
-        usual = max(min(max(2 * len(places), 16), 160), len(places))
+        least = len(places) if inputs.cap is None else len(places) * 5 // 4
+        usual = max(min(max(2 * len(places), 16), 160), least)
         n_sites = usual if self.n_sites is None else self.n_sites
         if not (isinstance(n_sites, int | np.integer) and n_sites > 0):
             raise ValueError(f"n_sites must be a positive whole number, not {n_sites!r}.")
-        sites = space.take(chosen := _choose_sites(space, places, min(n_sites, len(space)), rng))
-        if inputs.cap is None:
-            drive, scalp = self._drive(sites.positions, places, space.spacing), np.empty(0, int)
-        else:
-            drive = np.vstack([self._dipoles(sites.positions, inputs.cap), np.eye(len(places))])
-            scalp = len(sites) + np.arange(len(places))
+        sites = space.take(_choose_sites(space, places, min(n_sites, len(space)), rng))
+        drive, scalp = self._drive(sites.positions, places, space.spacing), np.empty(0, int)
+        if inputs.cap is not None:
+            scalp = np.arange(len(places) * (len(sites) > len(places)))
+            drive[len(scalp) :] = self._dipoles(sites.positions[len(scalp) :], inputs.cap)
         if self.direct and len(sites) >= len(places):
             drive[: len(places)] = np.eye(len(places))
 
         columns = np.arange(len(sites))
         # Each population: its sites, band and polarity. The small worlds come first.
         worlds = [*((columns, band, ON) for band in range(inputs.n_bands)), (columns, 0, OFF)]
-        others = [(scalp, 0), (columns[: np.count_nonzero(inputs.band == SIZE)], SIZE)]
-        groups = worlds + [(own, band, sign) for own, band in others for sign in (ON, OFF)]
+        sized = columns[: np.count_nonzero(inputs.band == SIZE)]
+        groups = [*worlds, (sized, SIZE, ON), (sized, SIZE, OFF)]
         site = np.concatenate([own for own, _, _ in groups])
         band, polarity = np.repeat([rest for _, *rest in groups], [len(g[0]) for g in groups], 0).T
 
@@ -109,9 +112,8 @@ class Columns(Wiring):
         each = [small_world(sites.positions, reach, self.inhibitory, rng) for _ in worlds]
         recurrent = self.weight * sparse.block_diag([own.to_sparse() for own in each], format="coo")
         recurrent.resize((len(site), len(site)))
-        below = nearest_neurons(space, places, distinct=False)[: len(scalp)]
         return Circuit(
-            Layout(space.take(np.r_[chosen, below]), site, band, polarity, 0, drive, scalp),
+            Layout(sites, site, band, polarity, 0, drive, scalp),
             Projection.from_sparse(sparse.vstack([rises, -rises])),
             Projection.from_sparse(recurrent),
         )
@@ -123,7 +125,9 @@ class Columns(Wiring):
         directions = np.stack([outward, around, np.cross(outward, around)])
         order = np.arange(len(sites))
         kind = np.where(order < (1 - self.tangential) * len(sites), 0, 1 + order % 2)
-        field = cap.head.lead_field(cap.modes, KDTree(cap.head.sources).query(sites)[1])
+        modes = cap.modes / np.linalg.norm(cap.modes, axis=1, keepdims=True)
+        modes = inverse_root(modes @ modes.T, _RIDGE) @ modes  # as the lines are whitened
+        field = cap.head.lead_field(modes, KDTree(cap.head.sources).query(sites)[1])
         drive = np.einsum("scd,sd->sc", field, directions[kind, order])
         ranks = np.argsort(np.argsort(-np.abs(drive), axis=1, kind="stable"), axis=1)
         drive *= ranks < self.n_neighbours

@@ -44,9 +44,12 @@ class BandEncoder(Encoder):
     ----------
     filter_bank : FilterBank, optional
     wave_whitener, rhythm_whitener : Whitener, optional
-        For the broad band (ridge 0.1) and for all rhythms together (ridge 0.005).
+        For the broad band (ridge 0.1) and for all rhythms together (ridge 0.02).
     level : float
         A channel spikes while it is this many of its standard deviations from zero.
+    rhythm_factor : float
+        The level of the rhythms over that of the broad band. Rare spikes tell power best, and
+        frequent ones a waveform.
     size_line : bool
         Whether EEG gets one more line, whose rate tells the trial's gain.
     n_draws : int
@@ -78,6 +81,8 @@ class BandEncoder(Encoder):
         wave_whitener: Whitener | None = None,
         rhythm_whitener: Whitener | None = None,
         level: float = 0.8,
+        *,
+        rhythm_factor: float = 1.5,
         size_line: bool = False,
         n_draws: int = 4,
         ignore: np.ndarray | None = None,
@@ -86,6 +91,7 @@ class BandEncoder(Encoder):
         self.wave_whitener = wave_whitener
         self.rhythm_whitener = rhythm_whitener
         self.level = level
+        self.rhythm_factor = rhythm_factor
         self.size_line = size_line
         self.n_draws = n_draws
         self.ignore = ignore
@@ -94,7 +100,7 @@ class BandEncoder(Encoder):
         return {
             "filter_bank": FilterBank(),
             "wave_whitener": Whitener(0.1),
-            "rhythm_whitener": Whitener(0.005),
+            "rhythm_whitener": Whitener(0.02),
         }
 
     def __getstate__(self) -> dict[str, Any]:
@@ -105,7 +111,8 @@ class BandEncoder(Encoder):
 
         An array (n_trials, n_channels, n_times) needs ``filter_bank=FilterBank(sfreq)``.
         """
-        check_scalar(self.level, "level", Real, min_val=0, include_boundaries="neither")
+        for name in ("level", "rhythm_factor"):
+            check_scalar(getattr(self, name), name, Real, min_val=0, include_boundaries="neither")
         check_scalar(self.n_draws, "n_draws", Integral, min_val=1, max_val=64)
         trials = as_trials(X)
         self.filter_bank_ = clone(self.part("filter_bank")).fit(trials[:1])
@@ -254,6 +261,9 @@ class BandEncoder(Encoder):
     def _has_size_line(self) -> bool:
         return self.size_line and self.channels_ is not None
 
+    def _level(self, band: int) -> float:
+        return self.level * (self.rhythm_factor if band else 1)
+
     def _spikes(self, spectra: Sequence[np.ndarray], gains: Sequence[float]) -> np.ndarray:
         n_steps, n_channels = self.filter_bank_.n_steps_, len(self.scale_)
         spikes = np.empty((len(spectra), self.spread_.size + self._has_size_line, n_steps), np.int8)
@@ -262,7 +272,7 @@ class BandEncoder(Encoder):
             trials = slice(start, start + size)
             for band, (signal, spread) in enumerate(self._signals(np.array(spectra[trials]))):
                 lines = slice(band * n_channels, (band + 1) * n_channels)
-                spikes[trials, lines] = level_spikes(signal, self.level * spread.astype("f"))
+                spikes[trials, lines] = level_spikes(signal, self._level(band) * spread.astype("f"))
         if self._has_size_line:
             rates = np.log([gain or 1 for gain in gains]).clip(-_WIDEST_GAIN, _WIDEST_GAIN)
             spikes[:, -1] = np.diff(np.rint(np.outer(rates / _WIDEST_GAIN, np.arange(n_steps + 1))))
@@ -310,10 +320,10 @@ class BandEncoder(Encoder):
     def trace(self, trial: np.ndarray, line: int) -> Trace:
         """One whitened band. A spike stands for the mean of a normal signal beyond the level."""
         band, channel = divmod(line, len(self.scale_))
-        signal = self.signals(trial)[band, channel]
-        beyond = np.exp(-0.5 * self.level**2) / np.sqrt(2 * np.pi) / ndtr(-self.level)
+        signal, level = self.signals(trial)[band, channel], self._level(band)
+        beyond = np.exp(-0.5 * level**2) / np.sqrt(2 * np.pi) / ndtr(-level)
         note = f"{band_name(self.filter_bank_.bands_[band])}, whitened"
-        return Trace(signal, beyond * level_spikes(signal, self.level), "standard deviations", note)
+        return Trace(signal, beyond * level_spikes(signal, level), "standard deviations", note)
 
     @property
     def pools_itself(self) -> bool:

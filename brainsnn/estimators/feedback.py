@@ -104,7 +104,7 @@ def _from_trials(
 
     def respond(weights: np.ndarray) -> Samples:
         rates = np.tensordot(centring, learners.respond(weights, spikes), 1)
-        return Samples(rates, labels, folds.of_trial, np.ones(len(labels), int))
+        return Samples.of_trials(rates, labels, folds.of_trial)
 
     def change(weights: np.ndarray, error: np.ndarray) -> np.ndarray:
         return learners.change(weights, spikes, np.tensordot(centring, error, 1))

@@ -58,14 +58,20 @@ def convert(tree: Any, arrays: list[np.ndarray]) -> Any:
     return unpack(tree, arrays, make)
 
 
-def _part(kind: type[Part], parameters: State, fitted: State) -> Any:
-    """What is derived, or no longer kept, is left out."""
+def _part(kind: type[Part], parameters: State, fitted: State, **later: Any) -> Any:
+    """What is derived, or no longer kept, is left out. ``later`` is what the format lacked."""
     kept = {key: value for key, value in fitted.items() if key in kind.saved}
-    return kind.from_state({"parameters": parameters, "fitted": kept})
+    return kind.from_state({"parameters": parameters, "fitted": kept and later | kept})
 
 
 def _given(parameters: State, **defaults: Any) -> State:
     return parameters | {k: v for k, v in defaults.items() if parameters.get(k) is None}
+
+
+def _filter_bank(parameters: State, fitted: State) -> Any:
+    shifts = np.zeros(len(fitted.get("bands", ())), int)
+    own = {"rhythms": (4.0, 44.0)} | parameters
+    return _part(encoding.FilterBank, own, fitted, shifts=shifts, mains=())
 
 
 def _band_encoder(parameters: State, fitted: State) -> Any:
@@ -76,7 +82,7 @@ def _band_encoder(parameters: State, fitted: State) -> Any:
         wave_whitener=encoding.Whitener(0.1),
         rhythm_whitener=encoding.Whitener(0.005),
     )
-    return _part(encoding.BandEncoder, parameters, fitted)
+    return _part(encoding.BandEncoder, parameters | {"rhythm_factor": 1.0}, fitted, channels=None)
 
 
 def _counts(slow_locality: float) -> State:
@@ -85,22 +91,24 @@ def _counts(slow_locality: float) -> State:
         "wave": readout.Shrinkage(1.0, 1 / 16, 2, 0.0, 0.1),
         "slow_wave": readout.Shrinkage(1.0, 1 / 16, 2, slow_locality, 0.1),
         "power": readout.Shrinkage(0.5, 1 / 4, 1, 0.25, 0.1),
-        "n_folds": 16,
         "stacking_shrinkage": 0.2,
     }
 
 
 def _discriminant(parameters: State, fitted: State) -> Any:
     own = {"per_class": 16, "prune": 0.0, "baseline_prior": 4.0, "others_weight": 20.0}
+    if fitted:
+        pairs = zip(fitted["discriminants"], fitted["plan"].blocks, strict=True)
+        fitted["discriminants"] = [KroneckerDiscriminant(*own, b.shrinkage) for own, b in pairs]
     return _part(readout.SpikeCountLDA, own | _counts(0.0) | parameters, fitted)
 
 
 def _regressor(parameters: State, fitted: State) -> Any:
-    return _part(readout.TimeResolvedRegressor, _counts(3) | parameters, fitted)
+    return _part(readout.TimeResolvedRegressor, {"n_folds": 16} | _counts(3) | parameters, fitted)
 
 
 def _block(name: str, start: int, shape: tuple[int, int], **shrinkage: Any) -> Block:
-    return Block(name, start, shape, readout.Shrinkage(**shrinkage, min_ridge=0.1))
+    return Block(name, start, shape, readout.Shrinkage(**shrinkage, min_ridge=0.1), np.arange(shape[0]))
 
 
 def _plan(
@@ -140,6 +148,7 @@ def _cube(kind: type[cube.BaseCube], parameters: State, fitted: State) -> Any:
             "inputs": encoding.Inputs.grid(places, n_lines // 2 // len(positions)),
             "layout": replace(layout, n_relays=len(layout) - n_neurons),
             "classes": [],
+            "held_out": [],
         }
     return _part(kind, parameters, fitted)
 
@@ -187,16 +196,28 @@ def _estimator(kind: type[NeuCube], parameters: State, fitted: State) -> NeuCube
     wired.inputs_ = encoder.inputs(channels, len(wired.inputs_))
     if wired.blueprint_.supervised:
         wired.classes_ = fitted.get("classes", np.empty(0)).tolist()
-    return _part(kind, parameters, fitted)
+    later = {"novelty": None, "coincidences": None, "unaligned": None, "planner": _planner(fitted)}
+    later = {key: value for key, value in later.items() if key in kind.saved}
+    return _part(kind, parameters | {"head": False}, fitted, **later)
+
+
+def _planner(fitted: State) -> readout.FoldPlanner:
+    """Each part of the sums was a fold."""
+    sums = getattr(fitted.get("readout"), "statistics_", None)
+    if sums is None:
+        return readout.FoldPlanner()
+    counts, n_folds = sums.counts.sum(axis=0), min(fitted["readout"].per_class or 16, 16)
+    filled = counts @ (np.arange(counts.shape[1])[:, None] % n_folds == np.arange(n_folds))
+    return readout.FoldPlanner(n_folds, dict(zip(sums.classes.tolist(), filled, strict=True)))
 
 
 _RECORDS: dict[str, Callable[..., Any]] = {
-    "Alignment": FrontEnd,
+    "Alignment": lambda encoder, sizes: FrontEnd(encoder, sizes * [1 / 30, 1, 30]),
     "Blueprint": cube.Blueprint,
     "Evidence": lambda gains, middles: Stacking(gains, middles),
     "Layout": _layout,
     "Memory": _statistics,
-    "Metric": KroneckerDiscriminant,
+    "Metric": lambda sites, columns, **_: (sites, columns),
     "Neuron": cube.Neuron,
     "Noise": Scatter,
     "People": _people,
@@ -215,7 +236,7 @@ _PARTS: dict[str, Callable[[State, State], Any]] = {
     "Cube": _published_cube,
     "DeSNN": partial(_part, readout.DeSNN),
     "DeSNNRegressor": partial(_part, readout.DeSNNRegressor),
-    "FilterBank": partial(_part, encoding.FilterBank),
+    "FilterBank": _filter_bank,
     "MovingWindow": partial(_part, encoding.MovingWindow),
     "NeuCubeClassifier": partial(_estimator, NeuCubeClassifier),
     "NeuCubeRegressor": partial(_estimator, NeuCubeRegressor),

@@ -133,13 +133,9 @@ class SupervisedNeuCube(NeuCube, ABC):
     def _strange(self, signals: np.ndarray, spikes: np.ndarray) -> np.ndarray:
         if self.window_.sfreq < SLOWEST_EEG:
             return np.zeros(len(signals), bool)
-        flat = (
-            (signals == signals[..., :1]).all(axis=(1, 2))
-            if not spikes[..., 1:].any(axis=(1, 2)).all()
-            else False
-        )
+        flat = ~np.ptp(signals, axis=2).any(axis=1)
         if self.novelty_ is None:
-            return flat | np.zeros(len(signals), bool)
+            return flat
         return flat | self.novelty_.marks(line_rates(spikes), self.cube_.inputs_)
 
     def novel(self, X: Any, subjects: Any = None) -> np.ndarray:

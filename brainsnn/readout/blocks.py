@@ -88,14 +88,14 @@ class CountFeatures(Saved):
         """For records of (n_neurons, n_steps), with at most these bins: wave, slow wave, power."""
         n_neurons, n_steps = shape
         site, (band, polarity) = np.arange(n_neurons), np.zeros((2, n_neurons), np.int8)
-        learners, scalp = np.empty((0, 0), int), np.empty(0, int)
+        learners = np.empty((0, 0), int)
         if layout is not None:
             site, band, polarity = layout.site_of_neuron, layout.band, layout.polarity
-            learners, scalp = layout.learners, layout.scalp
+            learners = layout.learners
         n_bands, waving = int(band.max()) + 1, np.unique(site[(polarity == OFF) & (band == 0)])
         n_fine = max(1, min(n_bins[0], n_steps // 2)) if len(waving) else min(n_bins[2], n_steps)
         slow, power = (bin_edges(n_fine, min(n, n_fine)) for n in n_bins[1:])
-        fixed = np.setdiff1d(site, np.r_[learners.ravel(), scalp])
+        fixed = np.setdiff1d(site, learners)
         wanted = [
             (WAVE, "wave", waving, n_fine, None),
             (SLOW_WAVE, "slow_wave", waving, len(slow) - 1, None),
@@ -135,34 +135,46 @@ class CountFeatures(Saved):
         return next(block for block in self.blocks if block.name == name)
 
     @cached_property
-    def _sums(self) -> list[tuple[np.ndarray, sparse.csr_array, np.ndarray]]:
-        """For each block: its neurons, the sums over those, and the means over its bins."""
-        whole, steps = np.array([0, len(self.edges) - 1]), np.diff(self.edges)
-        cuts = {WAVE: np.arange(len(self.edges)), SLOW_WAVE: self.slow_cuts}
-        sums = []
+    def _adding(self) -> list[sparse.csr_array]:
+        """For each block, from the neurons to its sites and bands."""
+        matrices = []
         for block in self.blocks:
             signed = {WAVE: 0, SLOW_WAVE: 0, OVERALL_SIZE: SIZE}.get(block.name)
             heard = self.band >= 0 if signed is None else self.band == signed
             neurons = np.flatnonzero(heard & np.isin(self.site, block.sites))
-            bins = _merging((cuts | {POWER_IN_TIME: self.power_cuts}).get(block.name, whole))
-            n_bands = block.shape[1] // bins.shape[1]
+            n_bands = block.shape[1] // (len(self._cuts(block)) - 1)
             cells = np.searchsorted(block.sites, self.site[neurons]) * n_bands
             cells += self.band[neurons].clip(min=0)
             weights = np.ones(len(neurons)) if signed is None else self.polarity[neurons]
-            shape = (block.shape[0] * n_bands, len(neurons))
-            adding = sparse.csr_array(
-                (weights, (cells, np.arange(len(neurons)))), shape, np.float32
-            )
-            sums.append((neurons, adding, bins / (steps @ bins).astype(np.float32)))
-        return sums
+            shape = (block.shape[0] * n_bands, len(self.site))
+            matrices.append(sparse.csr_array((weights, (cells, neurons)), shape, np.float32))
+        return matrices
+
+    def _cuts(self, block: Block) -> np.ndarray:
+        """The edges of a block's time bins, in fine bins."""
+        fine = np.arange(len(self.edges))
+        cuts = {WAVE: fine, SLOW_WAVE: self.slow_cuts, POWER_IN_TIME: self.power_cuts}
+        return cuts.get(block.name, fine[[0, -1]])
 
     def extract(self, record: SpikeRecord) -> np.ndarray:
         """The feature vectors of a record, (n_trials, size)."""
         features = np.empty((len(record), self.size), np.float32)
-        for vector, trial in zip(features, record, strict=True):
-            counts = trial.binned(self.edges)[0].astype(np.float32)
-            for block, (neurons, adding, bins) in zip(self.blocks, self._sums, strict=True):
-                vector[block.span] = (adding @ (counts[neurons] @ bins)).ravel()
+        counts, steps = record.binned(self.edges), np.diff(self.edges)
+        fine = np.empty(counts.shape[1:], np.float32)
+        merging = [_merging(self._cuts(block)) for block in self.blocks]
+        lengths = [(steps @ bins).astype(np.float32) for bins in merging]
+        to_coarse = _merging(self.power_cuts)
+        for vector, trial in zip(features, counts, strict=True):
+            fine[:] = trial
+            coarse = fine @ to_coarse
+            for block, adding, bins, length in zip(
+                self.blocks, self._adding, merging, lengths, strict=True
+            ):
+                if block.name in (WAVE, SLOW_WAVE):
+                    sums = adding @ fine if block.name == WAVE else adding @ fine @ bins
+                else:
+                    sums = adding @ (coarse if len(length) > 1 else coarse.sum(axis=1)[:, None])
+                vector[block.span] = (sums / length).ravel()
         return features
 
     def spikes_per_neuron(self, features: np.ndarray) -> np.ndarray:

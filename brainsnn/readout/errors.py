@@ -27,7 +27,7 @@ def errors(samples: Samples, n_folds: int, shrinkage: Shrinkage) -> tuple[np.nda
     targets, weights = np.eye(n_classes)[samples.labels], samples.sizes / totals[samples.labels]
     found, held_out = [], np.zeros(targets.shape)
     for fold, own in enumerate(np.split(samples.means.swapaxes(1, 2), n_folds, axis=1)):
-        rest = samples.training(fold)
+        rest = samples.training(samples.folds == fold)
         means = samples.class_means(own, rest)
         residuals = (own - means[samples.labels]) * np.sqrt(samples.sizes * rest)[:, None, None]
         scatter, effects = Scatter.zero(own.shape[1:]).add(residuals), means - means.mean(axis=0)

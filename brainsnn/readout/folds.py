@@ -22,6 +22,12 @@ class Folds(NamedTuple):
         return self._replace(of_trial=self.of_trial[which])
 
 
+def in_runs(sizes: np.ndarray, n_trials: int) -> np.ndarray:
+    """Deal trials in runs of about one length to groups of these sizes, the emptiest first."""
+    emptiest = np.argsort(sizes, kind="stable")[:n_trials]
+    return emptiest[np.arange(n_trials) * len(emptiest) // max(n_trials, 1)]
+
+
 @dataclass(frozen=True, eq=False)
 class FoldPlanner(Saved):
     """Deals the trials of each stage to folds. ``filled`` counts each class's in each fold."""
@@ -52,8 +58,7 @@ class FoldPlanner(Saved):
         else:
             for person, label in np.argwhere(table):
                 own = np.flatnonzero((people == person) & (labels == label))
-                emptiest = np.argsort(sizes[label], kind="stable")[: len(own)]
-                index[own] = emptiest[np.arange(len(own)) * len(emptiest) // len(own)]
+                index[own] = in_runs(sizes[label], len(own))
                 sizes[label] += np.bincount(index[own], minlength=self.n_folds)
         filled = self.filled | dict(zip(classes.tolist(), sizes, strict=True))
         return FoldPlanner(self.n_folds, filled), Folds(index, self.n_folds, by_person)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .blocks import Block, CountFeatures
-from .kronecker import Scatter
+from .blocks import CountFeatures
+from .kronecker import Scatter, Shrinkage
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,14 +17,21 @@ class Samples:
     Attributes
     ----------
     means : ndarray, shape (n_samples, n_features)
-    labels, folds, sizes : ndarray of int, shape (n_samples,)
-        The number of each one's class, its fold, and the trials that it stands for.
+    labels, folds, sizes, parts : ndarray of int, shape (n_samples,)
+        The number of each one's class, its fold, the trials that it stands for, and its part of the
+        fold's trials, numbered over all folds.
     """
 
     means: np.ndarray
     labels: np.ndarray
     folds: np.ndarray
     sizes: np.ndarray
+    parts: np.ndarray
+
+    @staticmethod
+    def of_trials(values: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> Samples:
+        """One for each trial."""
+        return Samples(values, labels, folds, np.ones(len(labels), int), folds)
 
     @staticmethod
     def of_parts(sums: np.ndarray, counts: np.ndarray, n_folds: int, most: int) -> Samples:
@@ -37,7 +44,7 @@ class Samples:
         labels, parts = np.nonzero(counts)
         sizes = counts[labels, parts]
         means = sums[labels, parts] / sizes[:, None].astype(np.float32)
-        return Samples(means, labels, parts % n_folds, sizes)
+        return Samples(means, labels, parts % n_folds, sizes, parts)
 
     def joined(self, other: Samples) -> Samples:
         """These, and then the others."""
@@ -51,36 +58,43 @@ class Samples:
         shares = shares / shares.sum(axis=1, keepdims=True).clip(min=1)
         return np.tensordot(shares.astype(values.dtype), values, 1)
 
-    def training(self, fold: int) -> np.ndarray:
-        """Which samples are left without that fold. A class that has no others keeps its own."""
-        rest = self.folds != fold
-        return rest | (np.bincount(self.labels, rest) == 0)[self.labels]
+    def training(self, held: np.ndarray) -> np.ndarray:
+        """Which samples are left without those. A class that has no others keeps its own."""
+        return ~held | (np.bincount(self.labels, ~held) == 0)[self.labels]
 
 
 def held_out_scores(
     samples: Samples, plan: CountFeatures, scatters: tuple[Scatter, ...], per_person: float
 ) -> np.ndarray:
-    """The score of each sample for each class, (n_samples, n_classes, n_names)."""
-    names, totals = plan.names, np.bincount(samples.labels, samples.sizes)
-    scores = np.zeros((len(samples.labels), len(totals), len(names)))
-    for fold in np.unique(samples.folds):
-        held, rest = samples.folds == fold, samples.training(fold)
-        means, sizes = samples.class_means(samples.means, rest), samples.sizes * rest
-        n_rest = np.bincount(samples.labels, sizes)
-        effects = means - (n_rest / n_rest.sum()).astype(np.float32) @ means
-        # A whitening that had seen the fold would hide its noise, and make the block too sure.
-        out, labels = samples.means[~rest], samples.labels[~rest]
-        shares = np.sqrt(samples.sizes[~rest] * (n_rest / totals)[labels]).astype(np.float32)
-        residuals, tested = (out - means[labels]) * shares[:, None], samples.means[held]
-        for block, scatter in zip(plan.blocks, scatters, strict=True):
-            if block.fold in (None, fold):
-                weights = _weights(block, scatter, residuals, effects, per_person)
-                scores[held, :, names.index(block.name)] = tested[:, block.span] @ weights.T
+    """The score of each sample for each class, (n_samples, n_classes, n_names).
+
+    Each part is held out in turn, but a whole fold for the columns that have learned from the rest.
+    """
+    scores = np.zeros((len(samples.labels), samples.labels.max() + 1, len(plan.names)))
+    for block, scatter in zip(plan.blocks, scatters, strict=True):
+        tables = np.ascontiguousarray(block.table(samples.means))
+        each = samples.parts == np.unique(samples.parts)[:, None]
+        for held in each if block.fold is None else [samples.folds == block.fold]:
+            if held.any():
+                weights = _weights(samples, tables, held, scatter, block.shrinkage, per_person)
+                own = np.tensordot(tables[held], weights, ((1, 2), (1, 2)))
+                scores[held, :, plan.names.index(block.name)] = own
     return scores
 
 
 def _weights(
-    block: Block, scatter: Scatter, held: np.ndarray, effects: np.ndarray, per_person: float
+    samples: Samples,
+    tables: np.ndarray,
+    held: np.ndarray,
+    scatter: Scatter,
+    shrinkage: Shrinkage,
+    per_person: float,
 ) -> np.ndarray:
-    discriminant = scatter.add(block.table(held), -1).discriminant(block.shrinkage, per_person)
-    return discriminant.class_weights(block.table(effects)).reshape(len(effects), -1)
+    rest = samples.training(held)
+    means, n_rest = samples.class_means(tables, rest), np.bincount(samples.labels, samples.sizes * rest)
+    effects = means - np.tensordot((n_rest / n_rest.sum()).astype(np.float32), means, 1)
+    # A whitening that had seen these samples would hide their noise, and make the block too sure.
+    labels, kept = samples.labels[~rest], n_rest / np.bincount(samples.labels, samples.sizes)
+    shares = np.sqrt(samples.sizes[~rest] * kept[labels]).astype(np.float32)
+    residuals = (tables[~rest] - means[labels]) * shares[:, None, None]
+    return scatter.add(residuals, -1).discriminant(shrinkage, per_person).class_weights(effects)

@@ -18,11 +18,18 @@ from .counts import CountReadout
 from .folds import Folds
 from .heldout import Samples, held_out_scores
 from .kronecker import Shrinkage
-from .stacking import Stacking
+from .stacking import Stacking, Trust
 from .summaries import ClassStatistics, Measures, Prototypes
 from .sums import SufficientStatistics
 
 _USUAL_PARTS = 16
+_FEW = 64  # trials of a class, up to which a whole fold is too much to hold out
+_TRUST = {
+    # Their score is the best of several passes; but the mean of all groups is less noisy than one.
+    LEARNED: Trust(doubt=0.5, boost=1.5),
+    # A model that rests on size is misled by another gain.
+    OVERALL_SIZE: Trust(doubt=2.0, optional=True),
+}
 
 
 class SpikeCountLDA(ClassReadout, CountReadout):
@@ -82,7 +89,7 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         slow_wave: Shrinkage | None = None,
         power: Shrinkage | None = None,
         learned: Shrinkage | None = None,
-        stacking_shrinkage: float = 0.2,
+        stacking_shrinkage: float = 0.35,
         baseline_prior: float = 4.0,
         others_weight: float = 20.0,
     ) -> None:
@@ -93,9 +100,9 @@ class SpikeCountLDA(ClassReadout, CountReadout):
 
     def _default_parts(self) -> dict[str, Any]:
         return {
-            "wave": Shrinkage(1.0, 0.005, focus=2, selectivity=4, smoothing=0.025),
-            "slow_wave": Shrinkage(1.0, 1 / 16, focus=2),
-            "power": Shrinkage(0.5, 1 / 8, focus=1, locality=0.25),
+            "wave": Shrinkage(1.0, 0.01, focus=2, selectivity=0.5, smoothing=0.04),
+            "slow_wave": Shrinkage(1.0, 1 / 16, focus=1),
+            "power": Shrinkage(0.25, 1 / 8, focus=1, locality=0.35),
             "learned": super().error_shrinkage,
         }
 
@@ -158,16 +165,15 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         self.weights_ = self._weights(self.effects_)
         if folds.by_person:  # means over people would hide how much they differ
             labels, centred = np.searchsorted(sums.classes, y), features - self.baselines_[domains]
-            singles = Samples(
-                centred.astype(np.float32), labels, folds.of_trial, np.ones(len(y), int)
-            )
+            singles = Samples.of_trials(centred.astype(np.float32), labels, folds.of_trial)
             samples = self._samples(old.like(sums), folds).joined(singles)
         else:
             samples = self._samples(sums, folds)
+        if folds.by_person or sums.class_counts.max() > _FEW:
+            samples = replace(samples, parts=samples.folds)
         scores = held_out_scores(samples, plan, sums.scatters, sums.trials_per_person)
-        # A model that rests on size is misled by another gain, so it must be worth that.
-        optional = np.equal(plan.names, OVERALL_SIZE)
-        self.stacking_ = Stacking.fit(scores, samples, self.stacking_shrinkage, optional)
+        trust = [_TRUST.get(name, Trust()) for name in plan.names]
+        self.stacking_ = Stacking.fit(scores, samples, self.stacking_shrinkage, trust)
         return self
 
     def _samples(self, sums: SufficientStatistics, folds: Folds) -> Samples:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp, ndtr, softmax
@@ -13,7 +15,28 @@ from .heldout import Samples
 _SEPARATIONS = np.geomspace(0.02, 50, 200)  # the prior on d' is even over these
 _LONE_SEPARATION = 3.5  # the most d' granted to a class of one trial
 _POOLED_WORTH = 16  # the degrees of freedom with which all pairs' covariance counts for each one's
+_TEMPERATURES, _TEMPERATURE_SPREAD = np.linspace(-1.2, 1.2, 13), 0.25  # natural logarithms
+_SLIPS = 0.03  # the share of trials that show nothing of their class
+_MOST_ODDS = 2**20
 _LEAST_GAIN = 0.05  # in accuracy, for a block that is used only where it is needed
+
+
+class Trust(NamedTuple):
+    """What is known of a score beforehand.
+
+    Attributes
+    ----------
+    doubt : float
+        The standard errors by which its held-out separation is lowered.
+    boost : float
+        A factor on its gain.
+    optional : bool
+        Whether it is used only for classes that cannot do without it.
+    """
+
+    doubt: float = 0.0
+    boost: float = 1.0
+    optional: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +57,10 @@ class Stacking(Saved):
 
     @staticmethod
     def fit(
-        scores: np.ndarray, samples: Samples, shrinkage: float, optional: np.ndarray
+        scores: np.ndarray, samples: Samples, shrinkage: float, trust: Sequence[Trust]
     ) -> Stacking:
-        """From the samples' held-out scores, (n_samples, n_classes, n_scores).
-
-        The scores that are marked ``optional`` are used only for pairs that need them.
-        """
+        """From the samples' held-out scores, (n_samples, n_classes, n_scores)."""
+        doubts, boosts, optional = map(np.array, zip(*trust, strict=True))
         totals = np.bincount(samples.labels, samples.sizes)
         gains, midpoints = np.zeros((2, len(totals), *scores.shape[1:]))
         if len(totals) < 2:
@@ -69,7 +90,7 @@ class Stacking(Saved):
         # Held-out margins vary twice as much as independent ones: each trial also shapes weights.
         error = np.sqrt(2 * clustering * (1 / totals[a] + 1 / totals[b]))[:, None]
         margins, error = _drawn_together(margins / spreads, error)
-        separations = _believed(margins, error)
+        separations = _believed(margins - doubts * error, error)
         mix = _mix(separations * ~optional, covariance, shrinkage, ~optional)
         if optional.any():
             fuller = _mix(separations, covariance, shrinkage, optional | True)
@@ -83,7 +104,7 @@ class Stacking(Saved):
             noise = np.mean((1 / totals[a] + 1 / totals[b]) / 2)
             middle *= (1 - noise / np.mean(middle**2, axis=0).clip(min=1e-30)).clip(min=0)
         midpoints[a, b], midpoints[b, a] = middle * spreads, -middle * spreads
-        return Stacking(gains, midpoints)
+        return Stacking(gains * boosts * _temperature(gains, midpoints, scores, samples), midpoints)
 
     def log_odds(self, scores: np.ndarray) -> np.ndarray:
         """From scores (n, n_classes, n_scores), those of each pair, (n, n_classes, n_classes)."""
@@ -92,7 +113,29 @@ class Stacking(Saved):
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         """Pairwise coupling for equally likely classes: p[a] ∝ 1 / Σ_b exp(−odds[a, b])."""
-        return softmax(-logsumexp(-self.log_odds(scores), axis=2), axis=1)
+        return _coupled(self.log_odds(scores))
+
+
+def _temperature(
+    gains: np.ndarray, midpoints: np.ndarray, scores: np.ndarray, samples: Samples
+) -> float:
+    """A factor on all log odds, since scores are not normal: the posterior mean, on single trials.
+
+    It also allows for the held-out trials, with which the final weights are better.
+    """
+    single = np.flatnonzero(samples.sizes == 1)
+    single = single[:: 1 + len(single) * len(gains) ** 2 // _MOST_ODDS]
+    labels, odds = samples.labels[single], Stacking(gains, midpoints).log_odds(scores[single])
+    weights = len(labels) / (np.bincount(labels)[labels] * len(np.unique(labels)))
+    own = [_coupled(np.exp(t) * odds)[np.arange(len(labels)), labels] for t in _TEMPERATURES]
+    likelihood = np.log((1 - _SLIPS) * np.array(own) + _SLIPS / len(gains)) @ weights
+    posterior = softmax(likelihood - 0.5 * (_TEMPERATURES / _TEMPERATURE_SPREAD) ** 2)
+    n_parts = max(len(np.unique(samples.parts)), 4)
+    return float(np.exp(posterior @ _TEMPERATURES) * np.sqrt(n_parts / (n_parts - 1)))
+
+
+def _coupled(odds: np.ndarray) -> np.ndarray:
+    return softmax(-logsumexp(-odds, axis=2), axis=1)
 
 
 def _covariances(deviations: np.ndarray, samples: Samples) -> tuple[np.ndarray, np.ndarray, float]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..state import Saved
 from .blocks import Block
-from .folds import Folds
+from .folds import Folds, in_runs
 from .kronecker import Scatter
 
 
@@ -22,7 +22,7 @@ class SufficientStatistics(Saved):
     ----------
     classes : ndarray, shape (n_classes,)
     part_sums : ndarray, shape (n_classes, n_parts, n_features)
-        Part p holds trials of fold p mod n_folds, which are dealt to its parts in turn.
+        Part p holds runs of consecutive trials of fold p mod n_folds.
     counts : ndarray, shape (n_domains, n_classes, n_parts)
     means : ndarray, shape (n_domains, n_classes, n_features)
     unlabelled_sums, unlabelled_counts : ndarray, shapes (n_domains, n_features) and (n_domains,)
@@ -107,13 +107,14 @@ class SufficientStatistics(Saved):
     def parts_for(self, y: np.ndarray, folds: Folds, per_class: int | None) -> np.ndarray:
         """The part for each of further trials; with no limit to their number, a new one."""
         counts, n_folds = self.counts.sum(axis=0), folds.n_folds
-        in_fold = np.arange(counts.shape[1]) % n_folds == np.arange(n_folds)[:, None]
-        sizes = dict(zip(self.classes.tolist(), counts @ in_fold.T, strict=True))
-        most, parts = max(per_class or 2**31, n_folds), np.empty(len(y), int)
-        for trial, (label, fold) in enumerate(zip(y.tolist(), folds.of_trial, strict=True)):
-            turn = sizes.setdefault(label, np.zeros(n_folds, int))[fold]
-            parts[trial] = fold + n_folds * (turn % len(range(fold, most, n_folds)))
-            sizes[label][fold] += 1
+        most = per_class or n_folds * (counts.shape[1] + len(y))
+        filled, parts = dict(zip(self.classes.tolist(), counts, strict=True)), np.empty(len(y), int)
+        for label in np.unique(y).tolist():
+            sizes = np.zeros(max(most, n_folds, counts.shape[1]), int)
+            sizes[: counts.shape[1]] = filled.get(label, 0)
+            for fold in range(n_folds):
+                own = (y == label) & (folds.of_trial == fold)
+                parts[own] = fold + n_folds * in_runs(sizes[fold::n_folds], own.sum())
         return parts
 
     def with_unlabelled(self, features: Iterable[np.ndarray], domain: int) -> SufficientStatistics:

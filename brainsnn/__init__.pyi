@@ -9,6 +9,7 @@ from . import io as io
 from . import readout as readout
 from . import report as report
 from . import rules as rules
+from . import sources as sources
 from . import space as space
 from . import testing as testing
 from . import viz as viz

@@ -12,6 +12,7 @@ from .cube import BaseCube
 from .encoding import Trace
 from .engine import SpikeRecord
 from .readout import ClassReadout, Domain
+from .readout.coincidences import Coincidences
 from .scoring import Footprint
 from .trials import Trials, as_trials
 
@@ -84,6 +85,10 @@ class FittedClassifier:
         From an id, the view for that person.
     adapted : callable
         From one new person's trials, the view of a copy that is adapted to them.
+    coincidences : Coincidences or None
+        Of its input lines.
+    filters : ndarray or None
+        `Encoder.filters` of an average person.
     """
 
     model: FittedModel
@@ -96,6 +101,8 @@ class FittedClassifier:
     refit: Callable[[Trials, int], FittedClassifier]
     for_person: Callable[[Any], FittedClassifier]
     adapted: Callable[[Trials], FittedClassifier]
+    coincidences: Coincidences | None = None
+    filters: np.ndarray | None = None
 
     @property
     def times(self) -> tuple[float, float]:

@@ -131,3 +131,8 @@ def corrected_t_test(
     )
     t = t_of(drawn[:1])[0]
     return t, 1 - np.searchsorted(largest, np.abs(t) * (1 - 1e-6)) / len(largest)
+
+
+def against_rest(values: np.ndarray, index: int) -> np.ndarray:
+    """One class's values less the mean of the others', from those of all, (n_classes, ...)."""
+    return values[index] - (values.sum(axis=0) - values[index]) / (len(values) - 1)

@@ -19,18 +19,17 @@ class Runner:
     def __init__(self, learning: bool) -> None:
         self.learning = learning
         self._rules: Any = None
-        self._n_signals = 0
 
-    def _build(self, blueprint: Blueprint, n_signals: int) -> None:
+    def _build(self, blueprint: Blueprint) -> None:
         with runtime_mode():
-            parts = blueprint.build(self.learning, n_signals)
+            parts = blueprint.build(self.learning)
         groups = zip(PROJECTIONS, (parts.input_synapses, parts.synapses), strict=True)
         self._variables: dict[str, tuple[Any, str]] = {
             name: (group, "w") for name, group in groups if group.active
         } | {name: (parts.neurons, name) for name in blueprint.per_neuron}
         self._changing = [name for name in blueprint.changing if name in self._variables]
         self._changing = self._changing if self.learning else []
-        self._network, self._rules, self._n_signals = parts.network, blueprint.rules, n_signals
+        self._neurons, self._rules = parts.neurons, blueprint.rules
         carry = [self._variables[name] for name in self._changing]
         self._simulator = engine.Simulator(parts.network, parts.source, parts.neurons, carry)
 
@@ -46,22 +45,23 @@ class Runner:
 
         ``signal``, (n_trials, n_neurons), is each neuron's ``reward`` or ``error`` in each trial.
         """
-        n_trials, _, n_steps = lines.shape
-        shape = (n_trials, blueprint.recurrent.shape[0])
+        shape = (len(lines), blueprint.recurrent.shape[0])
         if signal is not None and np.shape(signal) != shape:
             raise ValueError(f"signal must have the shape {shape}, not {np.shape(signal)}.")
-        if blueprint.rules != self._rules or (signal is not None and n_trials > self._n_signals):
-            self._build(blueprint, 0 if signal is None else n_trials)
+        if blueprint.rules != self._rules:
+            self._build(blueprint)
         before = blueprint.learned()
         for name, (group, variable) in self._variables.items():
             group.variables[variable].set_value(before[name])
-        if signal is not None:
-            padded = np.pad(signal, ((0, self._n_signals - n_trials), (0, 0)))
-            self._network["teacher"].variables["w"].set_value(padded.ravel())
-            teacher = np.zeros((n_trials, self._n_signals, n_steps), bool)
-            teacher[..., 0] = np.eye(n_trials, self._n_signals)
-            lines = np.concatenate([lines, teacher], axis=1)
-        record = self._simulator.run(lines, n_jobs=1, seed=seed, bins=bins, progress=False)
+        taught = {(self._neurons, "error" if blueprint.error_rule else "reward"): signal}
+        record = self._simulator.run(
+            lines,
+            parameters=None if signal is None else taught,
+            n_jobs=1,
+            seed=seed,
+            bins=bins,
+            progress=False,
+        )
         learned = {}
         for name in self._changing:
             group, variable = self._variables[name]

@@ -96,15 +96,11 @@ class Blueprint(Saved):
             per_neuron=values,
         )
 
-    def build(self, learning: bool, n_signals: int = 0) -> Brian2Cube:
-        """Make the objects.
-
-        The source gets ``n_signals`` further lines. A spike in one adds its weights in the synapses
-        named "teacher", (n_signals · n_neurons,), to the neurons' ``reward`` or ``error``.
-        """
+    def build(self, learning: bool) -> Brian2Cube:
+        """Make the objects."""
         clock = brian2.Clock(self.dt * brian2.second)
         source = brian2.SpikeGeneratorGroup(
-            self.inputs.shape[0] + n_signals, [], [] * brian2.second, clock=clock, name="source"
+            self.inputs.shape[0], [], [] * brian2.second, clock=clock, name="source"
         )
         neurons = self._neurons(clock, self.rules if learning else ())
         driving = self._synapses("inputs", source, neurons, learning)
@@ -112,8 +108,6 @@ class Blueprint(Saved):
         if self.delay_steps is not None and len(self.recurrent):
             recurrent.delay = self.delay_steps * clock.dt
         network = brian2.Network(source, neurons, driving, recurrent)
-        if n_signals:
-            network.add(self._teacher(source, neurons, n_signals))
         return Brian2Cube(network, source, neurons, driving, recurrent)
 
     def _neurons(self, clock: Any, rules: Sequence[Plasticity]) -> Any:
@@ -155,14 +149,6 @@ class Blueprint(Saved):
             namespace={**neurons.namespace, **own},
             name=projection,
         )
-
-    def _teacher(self, source: Any, neurons: Any, n_signals: int) -> Any:
-        line, post = np.divmod(np.arange(n_signals * len(neurons)), len(neurons))
-        shape = (len(source), len(neurons))
-        wiring = Projection.of(line + self.inputs.shape[0], post, np.zeros(len(post)), shape)
-        name = "error" if self.error_rule else "reward"
-        model = {"model": "w : 1", "on_pre": f"{name}_post += w", "name": "teacher"}
-        return _connect(source, neurons, wiring, **model)
 
 
 def _connect(senders: Any, neurons: Any, wiring: Projection, **model: Any) -> Any:

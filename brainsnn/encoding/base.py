@@ -107,6 +107,10 @@ class Encoder(TransformerMixin, Part, ABC):
         """
         return None
 
+    def signals(self, trial: np.ndarray) -> np.ndarray:
+        """What `filters` make of one trial, (n_bands, n_places, n_steps)."""
+        raise NotImplementedError
+
     def inputs(self, channels: Places, n_lines: int) -> Inputs:
         """What the lines stand for.
 

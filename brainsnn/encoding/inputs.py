@@ -135,4 +135,6 @@ class Inputs(Saved):
 
 def band_name(edges: np.ndarray) -> str:
     """Such as "8–14 Hz"."""
-    return "{}–{} Hz".format(*(f"{edge:.2g}" if edge < 99.5 else f"{edge:.0f}" for edge in edges))
+    digits = 2 + (edges[1] < 1.25 * edges[0])
+    low, high = (f"{edge:.{digits}g}" if edge < 99.5 else f"{edge:.0f}" for edge in edges)
+    return f"{low}–{high} Hz"

@@ -158,7 +158,9 @@ class NeuCube(Part):
         self.window_.conform(given[:1])
         encoder = as_encoder(self.part("encoder"))
         if not self.eyes and self.window_.cap is not None:
-            encoder = encoder.without(self.window_.cap.eye_patterns())
+            if (eyes := self.window_.cap.eye_patterns()).shape[1] >= len(eyes):
+                raise ValueError(f"Without the eyes, nothing is left of {len(eyes)} channels.")
+            encoder = encoder.without(eyes)
         self.people_ = People(separate=separate and encoder.per_person)
         if self.people_.separate and not encoder.pools_itself and len(set(batch.ids)) > 1:
             everyone = FrontEnd.fit(encoder, self.window_.conform(given))

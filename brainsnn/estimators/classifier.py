@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from functools import partial
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, clone
 from sklearn.metrics import accuracy_score
+from sklearn.utils import check_scalar
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
 from ..fitted import FittedClassifier
 from ..parts import is_fitted_name, keys_of
-from ..readout import ClassReadout, DeSNN, FoldPlanner, Folds, SpikeCountLDA
+from ..readout import POOLED, ClassReadout, DeSNN, FoldPlanner, Folds, SpikeCountLDA
 from ..readout.coincidences import Coincidences
 from ..rules import Activity, RuleSet, short_rules
 from ..scoring import as_ids, target_is_person
 from ..scoring.labels import classes_of
+from ..sources import Maps, source_maps
 from ..trials import Trials, list_names
 from .batch import Batch, Group
 from .feedback import teach
@@ -278,11 +281,16 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
             refit=twin._refit,
             for_person=twin.frozen_for,
             adapted=twin._adapted,
+            coincidences=twin.coincidences_,
+            filters=twin.people_.front_end(POOLED).encoder.filters(),
         )
 
     def _refit(self, trials: Trials, seed: int) -> FittedClassifier:
         """The new model keeps the places that came with the first data."""
-        blank, conformed = clone(self).set_params(random_state=seed), self.window_.conform(trials)
+        blank = clone(self).set_params(random_state=seed)
+        conformed, other = self.window_.take(trials, self.positions)
+        if other is not None:
+            return blank.set_params(ch_names=None, sfreq=None).fit(trials).frozen_for()
         if self.cube_.layout_.sites.anatomical:
             blank.set_params(positions=self.cube_.inputs_.channels.positions)
         elif blank.positions is None:
@@ -303,6 +311,28 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
             Whom the rules are for; with no id, the same person as in `predict`.
         """
         return short_rules(self.frozen_for(subject), max_conditions)
+
+    def maps(self, X: Any, y: Any = None, subjects: Any = None, n_bins: int = 12) -> Maps:
+        """Where in the brain, when and in which band the classes of these trials differ.
+
+        ``n_bins`` is the number of time bins. The rest is as in `fit`.
+        """
+        check_is_fitted(self)
+        check_scalar(n_bins, "n_bins", Integral, min_val=1, max_val=200)
+        y, filters = (
+            self._labelled(X, y, subjects)[1],
+            self.people_.front_end(POOLED).encoder.filters(),
+        )
+        if filters is None or self.cube_.inputs_.cap is None:
+            raise ValueError("Maps need EEG with a head, and the default encoder.")
+        if len(np.unique(y)) < 2:
+            raise ValueError(f"Maps compare classes, but y holds only {y[0].item()!r}.")
+        signals = (
+            (number, group.front_end.signals(trial))
+            for _, group in self._groups(X, subjects)
+            for number, trial in zip(group.numbers, group.trials.X, strict=True)
+        )
+        return source_maps(self.frozen(), filters, signals, y, n_bins)
 
     def activity(self, subject: Any = None) -> Activity:
         """The stored firing rates of each prototype, for the published forms of rules."""

@@ -108,7 +108,9 @@ def _regressor(parameters: State, fitted: State) -> Any:
 
 
 def _block(name: str, start: int, shape: tuple[int, int], **shrinkage: Any) -> Block:
-    return Block(name, start, shape, readout.Shrinkage(**shrinkage, min_ridge=0.1), np.arange(shape[0]))
+    return Block(
+        name, start, shape, readout.Shrinkage(**shrinkage, min_ridge=0.1), np.arange(shape[0])
+    )
 
 
 def _plan(
@@ -214,7 +216,7 @@ def _planner(fitted: State) -> readout.FoldPlanner:
 _RECORDS: dict[str, Callable[..., Any]] = {
     "Alignment": lambda encoder, sizes: FrontEnd(encoder, sizes * [1 / 30, 1, 30]),
     "Blueprint": cube.Blueprint,
-    "Evidence": lambda gains, middles: Stacking(gains, middles),
+    "Evidence": lambda gains, middles: Stacking(gains, middles, 0 * gains[0, 0], 0 * gains[..., 0]),
     "Layout": _layout,
     "Memory": _statistics,
     "Metric": lambda sites, columns, **_: (sites, columns),

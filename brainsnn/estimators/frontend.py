@@ -93,6 +93,10 @@ class FrontEnd(Saved):
         """See `Encoder.draws`."""
         return self.encoder.draws(self._in_range(X))
 
+    def signals(self, trial: np.ndarray) -> np.ndarray:
+        """See `Encoder.signals`."""
+        return self.encoder.signals(self._in_range(trial[np.newaxis])[0])
+
     def trace(self, trial: np.ndarray, line: int) -> Trace:
         """What a line encodes of one trial (n_channels, n_times)."""
         return self.encoder.trace(self._in_range(trial[np.newaxis])[0], line)

@@ -5,29 +5,32 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtri
 
 from ..encoding import Inputs
 from ..state import Saved
 
-_MARGIN = 1.5  # times the distance that 1 in 100 training trials exceeds
-_LEAST_LIMITS = (0.26, 0.2)  # spikes per step
+_MARGIN = 1.3  # times the distance that 1 in 100 training trials exceeds
+_LEAST_LIMITS = (0.95, 0.37, 0.37)
+_STRANGER = np.array([2.0, 1.5, 2.0])  # times the limits, for someone with no alignment
 _FEWEST = 10  # training trials
 
 
 def line_rates(spikes: np.ndarray) -> np.ndarray:
     """Spikes per step, (n_trials, n_lines)."""
-    return np.einsum("tls,tls->tl", spikes, spikes, dtype=np.int32) / spikes.shape[2]
+    return np.count_nonzero(spikes, axis=2) / spikes.shape[2]
 
 
 @dataclass(frozen=True, eq=False)
 class Novelty(Saved):
-    """How far the training trials' rates lie from their usual values.
+    """How far the training trials lie from the usual one, in the logarithm of their amplitude.
 
     Attributes
     ----------
     usual : ndarray, shape (n_lines,)
-    limits : ndarray, shape (2,)
-        Of the root mean square deviation: over lines, and over the means of bands.
+        Rates.
+    limits : ndarray, shape (3,)
+        Of the mean deviation, and of its spread over bands and over places.
     n_trials : int
     """
 
@@ -43,19 +46,24 @@ class Novelty(Saved):
         return Novelty(np.median(rates, axis=0), np.array(_LEAST_LIMITS))
 
     def distances(self, rates: np.ndarray, inputs: Inputs) -> np.ndarray:
-        """The two deviations of each trial, (n_trials, 2)."""
-        bands = inputs.band == np.arange(inputs.n_bands)[:, None]
-        deviations = rates - self.usual
-        each = deviations[:, bands.any(axis=0)], deviations @ bands.T / bands.sum(axis=1)
-        return np.sqrt([np.square(own).mean(axis=1) for own in each]).T
+        """The three deviations of each trial, (n_trials, 3)."""
+        banded, both = inputs.band >= 0, np.vstack([self.usual, rates])
+        deviations = []
+        for groups in (inputs.band[banded], inputs.place[banded]):
+            members = groups[:, None] == np.unique(groups)
+            means = (both[:, banded] @ members / members.sum(axis=0)).clip(0.005, 0.95)
+            amplitudes = -np.log(ndtri(1 - means / 2))  # of a normal signal with that rate
+            deviations.append(amplitudes[1:] - amplitudes[0])
+        bands, places = deviations
+        return np.column_stack([np.abs(bands.mean(axis=1)), bands.std(axis=1), places.std(axis=1)])
 
     def extended(self, rates: np.ndarray, inputs: Inputs) -> Novelty:
         """With these training trials too."""
         rare = np.quantile(self.distances(rates, inputs), 0.99, axis=0, method="lower")
-        limits = np.maximum(self.limits, np.minimum(_MARGIN * rare, rare + 0.08))
+        limits = np.maximum(self.limits, np.minimum(_MARGIN * rare, rare + 0.1))
         return replace(self, limits=limits, n_trials=self.n_trials + len(rates))
 
-    def marks(self, rates: np.ndarray, inputs: Inputs) -> np.ndarray:
+    def marks(self, rates: np.ndarray, inputs: Inputs, aligned: bool) -> np.ndarray:
         """Which trials lie beyond the limits, (n_trials,)."""
-        beyond = (self.distances(rates, inputs) > self.limits).any(axis=1)
-        return beyond & (self.n_trials >= _FEWEST)
+        limits = self.limits if aligned else self.limits * _STRANGER
+        return (self.distances(rates, inputs) > limits).any(axis=1) & (self.n_trials >= _FEWEST)

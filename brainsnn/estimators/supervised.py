@@ -6,6 +6,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -130,20 +131,21 @@ class SupervisedNeuCube(NeuCube, ABC):
         """What the readout sees of each trial, (n_trials, n_features)."""
         return self._stacked(X, subjects, lambda _, own, X: self._mean_features(own.draws(X)))
 
-    def _strange(self, signals: np.ndarray, spikes: np.ndarray) -> np.ndarray:
+    def _strange(self, domain: Domain, signals: np.ndarray, spikes: np.ndarray) -> np.ndarray:
         if self.window_.sfreq < SLOWEST_EEG:
             return np.zeros(len(signals), bool)
         flat = ~np.ptp(signals, axis=2).any(axis=1)
         if self.novelty_ is None:
             return flat
-        return flat | self.novelty_.marks(line_rates(spikes), self.cube_.inputs_)
+        aligned = domain.index is not None or len(self.people_.alignments) == 1
+        return flat | self.novelty_.marks(line_rates(spikes), self.cube_.inputs_, aligned)
 
     def novel(self, X: Any, subjects: Any = None) -> np.ndarray:
         """Whether each trial is flat, or unlike anything in training, (n_trials,).
 
         A classifier gives such a trial even probabilities.
         """
-        return self._stacked(X, subjects, lambda _, own, X: self._strange(X, own.encode(X)))
+        return self._stacked(X, subjects, lambda at, own, X: self._strange(at, X, own.encode(X)))
 
     def _predict(self, X: Any, subjects: Any) -> tuple[np.ndarray, np.ndarray]:
         """The readout's answers, and `novel`."""
@@ -151,7 +153,7 @@ class SupervisedNeuCube(NeuCube, ABC):
         def respond(domain: Domain, front_end: FrontEnd, signals: np.ndarray) -> tuple:
             draws = list(front_end.draws(signals))
             answers = self.readout_.predict_features(self._mean_features(draws), domain)
-            strange = self._strange(signals, draws[0][1])
+            strange = self._strange(domain, signals, draws[0][1])
             return answers, strange, strange.all() and not np.ptp(signals, axis=2).any()
 
         parts, order = self._each_chunk(X, subjects, respond)
@@ -168,8 +170,13 @@ class SupervisedNeuCube(NeuCube, ABC):
     def learned(self, X: Any) -> np.ndarray:
         """Whether each trial was learned, or shares samples with one that was, (n_trials,)."""
         check_is_fitted(self)
-        taken = (self._take(own, self._own_front_end())[0] for own in Batch.of(X).recordings)
-        return np.concatenate([self.seen_.contains(trials.X) for trials in taken])
+        found = []
+        for recording in Batch.of(X).recordings:
+            trials, window = self._take(recording, self._own_front_end())
+            found.append(self.seen_.contains(trials.X))
+            if window is not None:
+                found[-1] |= self.seen_.contains(self.window_.filled(trials))
+        return np.concatenate(found)
 
     def adapt(self, X: Any, subject: Any = None) -> Self:
         """Align to a new person, day or cap, without labels.
@@ -205,38 +212,34 @@ class SupervisedNeuCube(NeuCube, ABC):
 
     def _adapt(self, group: Group, subject: str | None, alias: str | None) -> None:
         before = self.people_.domain(subject) if subject in self.people_.ids else POOLED
+        known = self.people_.front_end(before)
         front_end = self._new_front_end(group.trials, group.window)
-        features = self._features_of(group, front_end)
-        few = len(features) < FEWEST_TO_ALIGN
-        if few or self._seems_one_class(group, before, features):
-            reason = (
-                f"There are only {len(features)} trials"
-                if few
-                else "The trials seem to be of one class"
-            )
+        features, reason = self._features_of(group, front_end), ""
+        if len(features) < FEWEST_TO_ALIGN:
+            reason = f"There are only {len(features)} trials"
+        elif self.readout_.seems_one_class(
+            features, partial(self._features_of, group, known), before
+        ):
+            reason = "The trials seem to be of one class"
+        if reason:
             warnings.warn(
                 f"{reason}, so adapt leaves them unused. It needs {FEWEST_TO_ALIGN} or more, of "
                 "mixed classes.",
                 stacklevel=3,
             )
-            front_end = replace(self.people_.front_end(before), window=group.window)
             if before.index is not None:
                 self.people_ = replace(self.people_, adapted=before.index)
                 return
-            features = features[:0]
-        self.people_, domain = self.people_.with_adapted(
-            Alignment(front_end, subject, False, alias)
-        )
+            front_end, features = replace(known, window=group.window), features[:0]
+        alignment = Alignment(front_end, subject, False, alias)
+        self.people_, domain = self.people_.with_adapted(alignment)
         self.readout_.adapt(features, domain)
-        self._remember_unlabelled(group if len(features) else None, front_end, domain)
+        self._remember_unlabelled(None if reason else group, front_end, domain)
 
     def _features_of(self, group: Group, front_end: FrontEnd) -> np.ndarray:
         seeing = front_end.through(group.window, self.window_)
         chunks = group.chunks(chunk_size(self.n_steps_))
         return np.concatenate([self._mean_features(seeing.draws(X)) for _, X in chunks])
-
-    def _seems_one_class(self, group: Group, before: Domain, aligned: np.ndarray) -> bool:
-        return False
 
     def _remember_unlabelled(self, group: Group | None, front_end: FrontEnd, domain: int) -> None:
         """Keep what a cube that learns from errors needs of trials that were adapted to."""

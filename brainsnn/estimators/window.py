@@ -148,7 +148,11 @@ class Window(Saved):
         given = positions if isinstance(positions, Mapping) else own_positions(trials)
         placed = {} if self.cap is None else given_positions(names, given)
         sites = standard_sites(names)
+        for row, index in enumerate(found if self.cap is not None else ()):
+            if index is not None and not sites[index]:
+                placed.setdefault(names[index], self.cap.positions[self.cap.weights[row].argmax()])
         usable = [i for i, name in enumerate(names) if name in placed or sites[i]]
+        usable.sort(key=lambda i: sites[i] or (names[i],))  # so that no order is another cap
         picks = shared if self.cap is None else usable
         if not picks:
             raise ValueError(
@@ -157,6 +161,12 @@ class Window(Saved):
             )
         own = replace(self, ch_names=[names[index] for index in picks], cap=None)
         return own if self.cap is None else own.on_head(trials, placed, self.cap.own_head), picks
+
+    def filled(self, trials: Trials) -> np.ndarray:
+        """The signals of another cap in this one's channels, with 0 for those that it lacks."""
+        found = find_channels(self.ch_names, trials.ch_names or [])
+        padded = np.pad(trials.X, ((0, 0), (0, 1), (0, 0)))
+        return padded[:, [-1 if index is None else index for index in found]]
 
     def conform(self, X: Any) -> Trials:
         """The trials with the model's channels in its order, or an error that says what differs."""

@@ -104,8 +104,20 @@ class Readout(Part, ABC):
         """Class probabilities (n_trials, n_classes), or values (n_trials,) for a regressor."""
 
     def adapt(self, features: np.ndarray, domain: int) -> Self:
-        """Learn a domain's baseline from trials without labels, if this readout keeps one."""
+        """Learn a domain's baseline from trials without labels, if this readout keeps one.
+
+        With no trials, the domain gets everyone's.
+        """
         return self
+
+    def seems_one_class(
+        self, aligned: np.ndarray, unaligned: Callable[[], np.ndarray], before: Domain
+    ) -> bool:
+        """Whether adapting to some trials would take their class for their baseline.
+
+        ``aligned`` are their features after that, and ``unaligned`` gives them as in ``before``.
+        """
+        return False
 
     def fit(self, record: SpikeRecord, y: ArrayLike, layout: Layout | None = None) -> Self:
         """Learn from scratch. ``layout`` is that of the cube, if the record comes from one."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -120,6 +120,13 @@ class CountFeatures(Saved):
     def named(self, name: str) -> list[Block]:
         """The blocks of that name."""
         return [block for block in self.blocks if block.name == name]
+
+    def learners(self) -> Block | None:
+        """The blocks "learned" as one table, if there are any."""
+        if not (groups := self.named(LEARNED)):
+            return None
+        sites = np.concatenate([group.sites for group in groups])
+        return replace(groups[0], shape=(len(sites), groups[0].shape[1]), sites=sites, fold=None)
 
     @property
     def size(self) -> int:

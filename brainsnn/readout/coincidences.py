@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from ..encoding import Inputs
 from ..state import Saved
 from .folds import Folds
 from .heldout import Samples
+from .summaries import resampling_error
 from .sums import SufficientStatistics
 
 _PRIOR = 4.0  # trials, as for the readout's baselines
@@ -95,14 +98,23 @@ class Coincidences(Saved):
         triangles = vectors.reshape(*vectors.shape[:-1], len(weights), 1, len(rows))
         return (triangles @ products.swapaxes(1, 2).astype(np.float32))[..., 0, :]
 
-    def class_means(self) -> tuple[np.ndarray, np.ndarray]:
-        """Everyone's mean, and each class's difference from it, as upper triangles."""
+    @cached_property
+    def _fit(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         baselines, effects = self.sums.two_way_fit(_PRIOR)
-        return self.sums.pooled(baselines), effects
+        return self.sums.pooled(baselines), effects, self.sums.centred_sums(baselines)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.to_state()
+
+    def effects(self, seed: int | None = None) -> np.ndarray:
+        """Each class's less everyone's, as `matrices`; with a seed, as a resample has them."""
+        _, effects, centred = self._fit
+        if seed is not None:
+            effects = effects + resampling_error(centred, self.sums.counts.sum(axis=0), seed)
+        return self.matrices(effects)
 
     def samples(self, n_folds: int) -> Samples:
         """The mean of each part, as an average person would show it."""
-        baselines = self.sums.two_way_fit(_PRIOR)[0]
-        centred, counts = self.sums.centred_sums(baselines), self.sums.counts.sum(axis=0)
-        samples = Samples.of_parts(centred, counts, n_folds, _MOST_PARTS)
-        return replace(samples, means=samples.means + self.sums.pooled(baselines))
+        everyone, _, centred = self._fit
+        samples = Samples.of_parts(centred, self.sums.counts.sum(axis=0), n_folds, _MOST_PARTS)
+        return replace(samples, means=samples.means + everyone)

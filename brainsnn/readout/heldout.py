@@ -91,7 +91,10 @@ def _weights(
     per_person: float,
 ) -> np.ndarray:
     rest = samples.training(held)
-    means, n_rest = samples.class_means(tables, rest), np.bincount(samples.labels, samples.sizes * rest)
+    means, n_rest = (
+        samples.class_means(tables, rest),
+        np.bincount(samples.labels, samples.sizes * rest),
+    )
     effects = means - np.tensordot((n_rest / n_rest.sum()).astype(np.float32), means, 1)
     # A whitening that had seen these samples would hide their noise, and make the block too sure.
     labels, kept = samples.labels[~rest], n_rest / np.bincount(samples.labels, samples.sizes)

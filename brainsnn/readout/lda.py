@@ -13,17 +13,20 @@ from sklearn.utils import check_scalar
 from ..cube import Layout
 from ..parts import keys_of
 from .base import POOLED, ClassReadout, Domain
-from .blocks import LEARNED, OVERALL_SIZE, POWER, POWER_IN_TIME, SLOW_WAVE, WAVE
+from .blocks import LEARNED, OVERALL_SIZE, POWER, POWER_IN_TIME, SLOW_WAVE, WAVE, Block
 from .counts import CountReadout
 from .folds import Folds
 from .heldout import Samples, held_out_scores
-from .kronecker import Shrinkage
+from .kronecker import Scatter, Shrinkage
 from .stacking import Stacking, Trust
 from .summaries import ClassStatistics, Measures, Prototypes
 from .sums import SufficientStatistics
 
 _USUAL_PARTS = 16
 _FEW = 64  # trials of a class, up to which a whole fold is too much to hold out
+_WAVES_MATTER, _TIME_MATTERS = 2.0, 1.0  # standard errors
+_HARMLESS = 1.5  # the d' below which a baseline of one class costs under 5 points
+_NEARLY_ALL = 0.8
 _TRUST = {
     # Their score is the best of several passes; but the mean of all groups is less noisy than one.
     LEARNED: Trust(doubt=0.5, boost=1.5),
@@ -129,8 +132,9 @@ class SpikeCountLDA(ClassReadout, CountReadout):
 
     def revise(self, earlier: SufficientStatistics, rates: Callable[..., np.ndarray]) -> Self:
         """Put in what the learners would fire. Their scatter is taken to be as it was."""
-        sums, blocks = self.statistics_, self.plan_.named(LEARNED)
-        earlier, span = earlier.like(sums), slice(blocks[0].start, blocks[-1].span.stop)
+        sums, block = self.statistics_, self.plan_.learners()
+        assert block is not None
+        earlier, span = earlier.like(sums), block.span
         sizes = {
             "part_sums": sums.counts.sum(axis=0),
             "means": sums.counts.any(axis=2),
@@ -148,6 +152,17 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         self.statistics_ = self.statistics_.with_unlabelled(features, domain)
         self.baselines_ = self.statistics_.two_way_fit(self.baseline_prior)[0]
         return self
+
+    def seems_one_class(
+        self, aligned: np.ndarray, unaligned: Callable[[], np.ndarray], before: Domain
+    ) -> bool:
+        """If nearly all look like one class as they are, and vary no more than one class does."""
+        if self.stacking_.separations.max() < _HARMLESS:
+            return False
+        votes = np.bincount(self.predict_features(unaligned(), before).argmax(axis=1))
+        if votes.max() < _NEARLY_ALL * len(aligned):
+            return False
+        return not self.stacking_.varies_as_a_mixture(self.scores(aligned), int(votes.argmax()))
 
     def update(
         self, features: np.ndarray, y: np.ndarray, domains: np.ndarray, folds: Folds
@@ -263,21 +278,33 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         """Those of the readout itself, so that rules imitate its very weights."""
         plan, sums = self.plan_, self.statistics_
         scatters = {block.name: s for block, s in zip(plan.blocks, sums.scatters, strict=True)}
+        parts, counts = self._centred_parts()
 
-        def measures(kind: Any, name: str, edges: np.ndarray) -> Measures:
-            return Measures(
-                kind, plan[name], patches, edges, scatters[name], sums.dof, 1 / self.dt_
-            )
+        def measures(kind: Any, block: Block, edges: np.ndarray, timed: bool) -> Measures:
+            own, scatter = patches[:, block.sites], scatters[block.name]
+            return Measures(kind, block, own, edges, scatter, sums.dof, 1 / self.dt_, timed)
 
-        kind = "power" if plan.has_waves else "rate"
-        listed = [measures(kind, POWER_IN_TIME, plan.edges[plan.power_cuts])]
+        evidence = dict(zip(plan.names, self.stacking_.evidence, strict=True))
+        kind, power = "power" if plan.has_waves else "rate", max(evidence[POWER], 0)
+        timed = evidence[POWER_IN_TIME] > power + _TIME_MATTERS
+        listed = [measures(kind, plan[POWER_IN_TIME], plan.edges[plan.power_cuts], timed)]
         if plan.has_waves:
-            listed.append(measures("waveform", WAVE, plan.edges))
+            waves = max(evidence[WAVE], evidence[SLOW_WAVE])
+            timed = waves > min(_WAVES_MATTER, max(power, evidence.get(LEARNED, 0)))
+            listed.append(measures("waveform", plan[WAVE], plan.edges, timed))
+        if block := plan.learners():  # the scatter between the groups is only in the parts
+            sizes = counts[..., None, None].clip(min=1)
+            residuals = block.table(parts) / sizes - block.table(self.effects_)[:, None]
+            scatter = Scatter.zero(block.shape).add((residuals * np.sqrt(sizes))[counts > 0])
+            learned = measures("learned", block, plan.edges[[0, -1]], False)
+            dof = max(np.count_nonzero(counts) - len(counts), 1)
+            listed.append(replace(learned, scatter=scatter, dof=dof))
         return ClassStatistics(
             self.classes_,
             self.baseline(domain),
             self.effects(domain),
-            *self._centred_parts(),
+            parts,
+            counts,
             listed,
             vectors=np.asarray,
             weights=self._one_against_rest,
@@ -286,16 +313,17 @@ class SpikeCountLDA(ClassReadout, CountReadout):
     def _one_against_rest(self, effects: np.ndarray) -> list[np.ndarray]:
         """The stacked weights, with each coarse block spread over the bins of its fine one."""
         plan, weights, tables = self.plan_, self.weights_for(effects), {}
-        for block, gains in zip(plan.blocks, self.stacking_.gains.T, strict=True):
+        for name, gains in zip(plan.names, self.stacking_.gains.T, strict=True):
+            block = (name == LEARNED and plan.learners()) or plan[name]
             own = block.table(weights)
             against = gains.sum(axis=1)[:, None, None] * own - np.tensordot(gains, own, 1)
-            tables[block.name] = against if self.stacking_.gains.any() else own
+            tables[name] = (against if self.stacking_.gains.any() else own) / len(plan.named(name))
         n_bins = len(plan.power_cuts) - 1
         stacked = [tables[POWER_IN_TIME] + np.repeat(tables[POWER], n_bins, axis=2) / n_bins]
         if plan.has_waves:
             sizes = np.diff(plan.slow_cuts)
             stacked.append(tables[WAVE] + np.repeat(tables[SLOW_WAVE] / sizes, sizes, axis=2))
-        return stacked
+        return [*stacked, tables[LEARNED]] if LEARNED in tables else stacked
 
     def aggregation(self, distance: float) -> dict[str, Any]:
         """With aggregation, trials are summed into parts; without, each is kept apart."""

@@ -101,7 +101,8 @@ class TimeResolvedRegressor(ValueReadout, CountReadout):
         """Take a domain's baseline from trials whose targets are, on average, like everyone's."""
         self.means_ = np.append(self.means_, self.mean_)[: max(domain + 1, len(self.means_))]
         before, after = self.baselines_[:domain], self.baselines_[domain + 1 :]
-        self.baselines_ = np.vstack([before, features.mean(axis=0), after])
+        own = features.mean(axis=0) if len(features) else self.everyone_
+        self.baselines_ = np.vstack([before, own, after])
         return self
 
     def predict_features(self, features: np.ndarray, domain: Domain = POOLED) -> np.ndarray:

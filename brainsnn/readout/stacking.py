@@ -48,12 +48,18 @@ class Stacking(Saved):
     Attributes
     ----------
     gains, midpoints : ndarray, shape (n_classes, n_classes, n_scores)
+    evidence : ndarray, shape (n_scores,)
+        Each score's held-out separation in standard errors, on average over the pairs.
+    separations : ndarray, shape (n_classes, n_classes)
+        The d' of the log odds, which is also their spread within a class.
     """
 
     tag = "stacking"
 
     gains: np.ndarray
     midpoints: np.ndarray
+    evidence: np.ndarray
+    separations: np.ndarray
 
     @staticmethod
     def fit(
@@ -64,7 +70,7 @@ class Stacking(Saved):
         totals = np.bincount(samples.labels, samples.sizes)
         gains, midpoints = np.zeros((2, len(totals), *scores.shape[1:]))
         if len(totals) < 2:
-            return Stacking(gains, midpoints)
+            return Stacking(gains, midpoints, np.zeros(len(trust)), gains[..., 0])
         a, b = np.triu_indices(len(totals), 1)
         centres = samples.class_means(scores, np.ones(len(scores)))
         covariance, dof, clustering = _covariances(scores - centres[samples.labels], samples)
@@ -89,6 +95,7 @@ class Stacking(Saved):
         spreads = np.sqrt(covariance.diagonal(0, 1, 2))
         # Held-out margins vary twice as much as independent ones: each trial also shapes weights.
         error = np.sqrt(2 * clustering * (1 / totals[a] + 1 / totals[b]))[:, None]
+        evidence = np.mean(margins / spreads / error, axis=0) * np.sqrt(len(totals) - 1)
         margins, error = _drawn_together(margins / spreads, error)
         separations = _believed(margins - doubts * error, error)
         mix = _mix(separations * ~optional, covariance, shrinkage, ~optional)
@@ -104,31 +111,39 @@ class Stacking(Saved):
             noise = np.mean((1 / totals[a] + 1 / totals[b]) / 2)
             middle *= (1 - noise / np.mean(middle**2, axis=0).clip(min=1e-30)).clip(min=0)
         midpoints[a, b], midpoints[b, a] = middle * spreads, -middle * spreads
-        return Stacking(gains * boosts * _temperature(gains, midpoints, scores, samples), midpoints)
+        apart = np.zeros(gains.shape[:2])
+        apart[a, b] = apart[b, a] = np.sqrt(np.vecdot(mix, separations).clip(min=0))
+        temperature = _temperature(Stacking(gains, midpoints, evidence, apart), scores, samples)
+        return Stacking(gains * boosts * temperature, midpoints, evidence, apart * temperature)
 
     def log_odds(self, scores: np.ndarray) -> np.ndarray:
         """From scores (n, n_classes, n_scores), those of each pair, (n, n_classes, n_classes)."""
         own = np.einsum("tak,abk->tab", scores, self.gains)
         return own - own.swapaxes(1, 2) - np.vecdot(self.gains, self.midpoints)
 
+    def varies_as_a_mixture(self, scores: np.ndarray, label: int) -> bool:
+        """Whether the odds of a class vary more as in trials of all classes than as in one's."""
+        others = self.separations[label] > 0
+        within = self.separations[label, others] ** 2
+        found = self.log_odds(scores)[:, label, others].var(axis=0, ddof=1) / within
+        return bool(found.sum() > np.sqrt(1 + within / (2 * len(others))).sum())
+
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         """Pairwise coupling for equally likely classes: p[a] ∝ 1 / Σ_b exp(−odds[a, b])."""
         return _coupled(self.log_odds(scores))
 
 
-def _temperature(
-    gains: np.ndarray, midpoints: np.ndarray, scores: np.ndarray, samples: Samples
-) -> float:
+def _temperature(stacking: Stacking, scores: np.ndarray, samples: Samples) -> float:
     """A factor on all log odds, since scores are not normal: the posterior mean, on single trials.
 
     It also allows for the held-out trials, with which the final weights are better.
     """
     single = np.flatnonzero(samples.sizes == 1)
-    single = single[:: 1 + len(single) * len(gains) ** 2 // _MOST_ODDS]
-    labels, odds = samples.labels[single], Stacking(gains, midpoints).log_odds(scores[single])
+    single = single[:: 1 + len(single) * scores.shape[1] ** 2 // _MOST_ODDS]
+    labels, odds = samples.labels[single], stacking.log_odds(scores[single])
     weights = len(labels) / (np.bincount(labels)[labels] * len(np.unique(labels)))
     own = [_coupled(np.exp(t) * odds)[np.arange(len(labels)), labels] for t in _TEMPERATURES]
-    likelihood = np.log((1 - _SLIPS) * np.array(own) + _SLIPS / len(gains)) @ weights
+    likelihood = np.log((1 - _SLIPS) * np.array(own) + _SLIPS / scores.shape[1]) @ weights
     posterior = softmax(likelihood - 0.5 * (_TEMPERATURES / _TEMPERATURE_SPREAD) ** 2)
     n_parts = max(len(np.unique(samples.parts)), 4)
     return float(np.exp(posterior @ _TEMPERATURES) * np.sqrt(n_parts / (n_parts - 1)))

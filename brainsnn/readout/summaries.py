@@ -39,8 +39,8 @@ class Measures:
 
     Attributes
     ----------
-    kind : {"waveform", "power", "rate"}
-        Columns are time bins; for "power", time bins for each band in turn.
+    kind : {"waveform", "power", "learned", "rate"}
+        Columns are time bins; for "power", time bins for each band in turn; for "learned", bands.
     block : Block
     patches : ndarray, shape (n_patches, n_rows)
         Takes the mean over the block's rows for each patch.
@@ -50,15 +50,18 @@ class Measures:
         Within classes, with ``dof`` degrees of freedom.
     hertz : float
         The rate for which a value of 1 stands.
+    timed : bool
+        Whether held-out trials show that the time within a trial matters.
     """
 
-    kind: Literal["waveform", "power", "rate"]
+    kind: Literal["waveform", "power", "learned", "rate"]
     block: Block
     patches: np.ndarray
     edges: np.ndarray
     scatter: Scatter
     dof: float
     hertz: float = 1.0
+    timed: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,14 +94,18 @@ class ClassStatistics:
     vectors: Callable[[np.ndarray], np.ndarray]
     weights: Callable[[np.ndarray], list[np.ndarray]]
 
-    def resampled_effects(self, rng: np.random.Generator) -> np.ndarray:
-        """The effects as another sample of trials might give them: from half of the parts."""
-        sums, counts = self.sums, self.counts
-        taken = np.zeros(counts.shape, np.float32)
-        for row, used in zip(taken, counts > 0, strict=True):
-            row[rng.permutation(np.flatnonzero(used))[: (used.sum() + 1) // 2]] = 1
-        half = np.einsum("ck,ckf->cf", taken, sums) / (taken * counts).sum(axis=1, keepdims=True)
-        return self.effects + half - sums.sum(axis=1) / counts.sum(axis=1, keepdims=True)
+    def resampled_effects(self, seed: int) -> np.ndarray:
+        """The effects as another sample of trials might give them."""
+        return self.effects + resampling_error(self.sums, self.counts, seed)
+
+
+def resampling_error(sums: np.ndarray, counts: np.ndarray, seed: int) -> np.ndarray:
+    """Each class's mean over a random half of its parts, less that over all."""
+    rng, taken = np.random.default_rng(seed), np.zeros(counts.shape, np.float32)
+    for row, used in zip(taken, counts > 0, strict=True):
+        row[rng.permutation(np.flatnonzero(used))[: (used.sum() + 1) // 2]] = 1
+    shares = taken / (taken * counts).sum(axis=1, keepdims=True) - 1 / counts.sum(1, keepdims=True)
+    return (shares[:, None].astype(sums.dtype) @ sums)[:, 0]
 
 
 def statistics_of_rates(

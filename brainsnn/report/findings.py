@@ -11,7 +11,6 @@ from .. import viz
 from ..evaluation import Evaluation, TransferStudy
 from ..evaluation.findings import DECISIONS, RHYTHMS, SCORE, SPLIT, Finding
 from ..rules import Rule, RuleEvidence, RuleSet
-from ..rules.ruleset import CAVEAT
 from .blocks import Block, Picture, Table, Text, interval_cell, p_cell
 from .groups import decided
 
@@ -136,7 +135,7 @@ def _rule_table(rule: Rule, folded: bool) -> Table:
 def listed_rules(rules: RuleSet, drawn: bool) -> Iterator[Block]:
     """Each rule as a table; if they are ``drawn``, the first of different outcomes as figures."""
     yield Text(
-        f"{CAVEAT} “Recurs” is the share of resamples of the training trials in which a like "
+        f"{rules.caveat} “Recurs” is the share of resamples of the training trials in which a like "
         "condition was chosen; one that seldom recurs is not to be relied on.",
         "aside",
     )

@@ -47,15 +47,16 @@ class Membership:
 
 @dataclass(frozen=True)
 class Condition:
-    """One statement about an area of the model in a window of time.
+    """One statement about a place, in a band or a window of time.
 
     Attributes
     ----------
     area : str
-        With its side. It labels model neurons and is no located source.
+        With its side.
     side : str
     kind : str
-        "positivity", "negativity", "rise", "fall", "8–14 Hz power" and the like, or "firing rate".
+        "positivity", "negativity", "rise", "fall", "8–14 Hz power", "8–14 Hz coupling" and the
+        like, or "firing rate".
     level : str
     start, end : float
         Seconds from the event.
@@ -64,15 +65,24 @@ class Condition:
         Its share in the rule's strength.
     centre : tuple of float
     radius : float
-        Of the area's neurons, in mm.
+        In Talairach mm. For a source in the brain, the radius is how far off it may be.
     electrodes : tuple of str
-        The channels that drive those neurons, strongest first.
+        The channels behind it, strongest first.
     ocular : bool
-        Whether one of them lies beside the eyes.
+        Whether it is the eyes; for a patch of neurons, whether an electrode lies beside them.
     measure : int
         The column of `RuleSet.values` that it looks at.
     recurrence : float or None
         The share of resamples of the training trials in which a like condition is chosen.
+    origin : {"brain", "eyes", "scalp", "neurons"}
+        The last is a patch of a cube that has no head: a label, and no located source.
+    brodmann : str
+        Such as "BA 4", where the gyrus is named.
+    partner : str
+    partner_centre : tuple of float
+        The other place of a coupling.
+    timed : bool
+        False if it holds for the whole trial.
     """
 
     area: str
@@ -89,26 +99,52 @@ class Condition:
     ocular: bool
     measure: int
     recurrence: float | None = None
+    origin: str = "neurons"
+    brodmann: str = ""
+    partner: str = ""
+    partner_centre: tuple[float, ...] = ()
+    timed: bool = True
 
     @property
     def statement(self) -> str:
         """The condition in words."""
-        return f"{self.area}: {self.kind} is {self.level} at {self.start:.3g} to {self.end:.3g} s"
+        if self.partner:
+            how = "in step" if self.level == "HIGH" else "out of step"
+            band = self.kind.removesuffix("coupling").strip()
+            return f"{self.area} and {self.partner} are {how}" + f" at {band}" * bool(band)
+        when = f" at {self.start:.3g} to {self.end:.3g} s" * self.timed
+        return f"{self.area}: {self.kind} is {self.level}{when}"
+
+    @property
+    def location(self) -> str:
+        """The Brodmann area, coordinates and uncertainty of a source in the brain; else ""."""
+        if self.origin != "brain":
+            return ""
+        points = [point for point in (self.centre, self.partner_centre) if point]
+        where = " and ".join("({:g}, {:g}, {:g})".format(*np.add(point, 0.0)) for point in points)
+        area = f"{self.brodmann}, " * bool(self.brodmann and not self.partner)
+        return f"{area}within {self.radius:g} mm of {where}"
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether the eyes may be behind it, although it does not name them."""
+        return self.ocular and self.origin == "neurons"
 
     def __str__(self) -> str:
-        notes = [str(self.membership), f"weight {self.weight:g}"]
+        notes = [str(self.membership), f"weight {self.weight:g}", *filter(None, [self.location])]
         if self.electrodes:
             notes.append("from " + ", ".join(self.electrodes))
         if self.recurrence is not None:
             notes.append(f"recurs {self.recurrence:.0%}")
-        if self.ocular:
+        if self.doubtful:
             notes.append("possibly ocular")
         return f"{self.statement} ({'; '.join(notes)})"
 
     def resembles(self, other: Condition) -> bool:
         """Whether both say the same of places within 30 mm, at times that overlap."""
         return (
-            (self.kind, self.level) == (other.kind, other.level)
+            (self.kind, self.level, self.origin == "eyes")
+            == (other.kind, other.level, other.origin == "eyes")
             and max(self.start, other.start) < min(self.end, other.end)
             and bool(np.linalg.norm(np.subtract(self.centre, other.centre)) <= 30)
         )

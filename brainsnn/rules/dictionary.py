@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,35 +14,58 @@ from ..engine import bin_edges
 from ..fitted import FittedModel
 from ..readout import Measures
 
+BROAD = 0.6  # the preference for the broad band's power, of which a narrow one tells more
 _TIME_GRID = 24
+_SAME = 20.0  # mm between two places that count as one
 
 
 class Contrast(NamedTuple):
-    """Weights over a table's columns, their window in seconds, and the words for either sign."""
+    """Weights over a table's columns, their window in seconds, and the words for either sign.
+
+    ``bands`` is the range that it covers in Hz; negative for each kind of waveform. What it would
+    gain a rule counts ``preference`` times.
+    """
 
     columns: np.ndarray
     start: float
     end: float
     high: tuple[str, str]
     low: tuple[str, str]
+    bands: tuple[float, ...]
+    timed: bool = True
+    preference: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class Dictionary:
-    """The features ``patches @ table @ contrast.columns`` of one block, for conditions to name."""
+    """The features ``patches @ table @ contrast.columns`` of one block, for conditions to name.
+
+    ``places`` holds, for each patch, the fields of a `Condition` that say where it is.
+    """
 
     measures: Measures
     contrasts: list[Contrast]
+    places: list[dict[str, Any]]
 
-    @staticmethod
-    def of(measures: Measures, model: FittedModel) -> Dictionary:
-        """With the contrasts that suit the block."""
-        times, inputs = model.seconds(measures.edges), model.cube.inputs_
-        if measures.kind == "waveform":
-            return Dictionary(measures, _wave_contrasts(times))
-        n_bands = measures.block.shape[1] // (len(times) - 1)
-        bands = inputs.bands if measures.kind == "power" else None
-        return Dictionary(measures, _power_contrasts(times, n_bands, bands))
+    @cached_property
+    def _extents(self) -> np.ndarray:
+        return np.array([(c.start, c.end, *c.bands) for c in self.contrasts]).T
+
+    def repeats(self, place: dict[str, Any], contrast: Contrast) -> np.ndarray:
+        """Which features would say that again, (n_patches, n_contrasts).
+
+        Patches of neurons differ even under one name, so there only the same words count.
+        """
+        start, end, first, last = self._extents
+        named = np.array([own["area"] == place["area"] for own in self.places])
+        if "origin" not in place:
+            same = ((contrast.start, contrast.end, *contrast.bands) == self._extents.T).all(axis=1)
+            return np.outer(named, same)
+        centres = np.array([own["centre"] for own in self.places])
+        named |= (np.linalg.norm(centres - place["centre"], axis=1) < _SAME) & bool(place["side"])
+        named &= [own.get("partner") == place.get("partner") for own in self.places]
+        during = (start < contrast.end) & (contrast.start < end)
+        return np.outer(named, during & (first < contrast.bands[1]) & (contrast.bands[0] < last))
 
     @cached_property
     def columns(self) -> np.ndarray:
@@ -85,6 +108,19 @@ class Dictionary:
         return self._scatter[0] @ weights @ self._scatter[1]
 
 
+def contrasts_of(measures: Measures, model: FittedModel, sparing: bool) -> list[Contrast]:
+    """Those that suit a block. If ``sparing``, they speak of time only where it matters."""
+    times, timed = model.seconds(measures.edges), measures.timed or not sparing
+    if measures.kind == "learned":
+        return []
+    if measures.kind == "waveform":
+        return _wave_contrasts(times) if timed else []
+    n_bands = measures.block.shape[1] // (len(times) - 1)
+    bands = model.cube.inputs_.bands if measures.kind == "power" else None
+    contrasts = _power_contrasts(times, n_bands, bands, BROAD if sparing else 1)
+    return [contrast for contrast in contrasts if timed or not contrast.timed]
+
+
 def _windows(n_cells: int, widths: tuple[int, ...]) -> Iterator[tuple[int, int]]:
     for width in sorted({min(width, n_cells) for width in widths}):
         for first in range(0, n_cells - width + 1, max(1, width // 4)):
@@ -104,28 +140,38 @@ def _wave_contrasts(times: np.ndarray) -> list[Contrast]:
         first, middle, last = cuts[a], cuts[(a + b) // 2], cuts[b]
         window = times[first], times[last]
         mean = _mean_over(first, last, n_bins)
-        contrasts.append(Contrast(mean, *window, ("positivity", "HIGH"), ("negativity", "HIGH")))
+        words = ("positivity", "HIGH"), ("negativity", "HIGH")
+        contrasts.append(Contrast(mean, *window, *words, (-2, -1)))
         if (b - a) % 2 == 0:
             change = _mean_over(middle, last, n_bins) - _mean_over(first, middle, n_bins)
-            contrasts.append(Contrast(change, *window, ("rise", "HIGH"), ("fall", "HIGH")))
+            contrasts.append(
+                Contrast(change, *window, ("rise", "HIGH"), ("fall", "HIGH"), (-3, -2))
+            )
     return contrasts
 
 
-def _power_contrasts(times: np.ndarray, n_bands: int, bands: np.ndarray | None) -> list[Contrast]:
+def _power_contrasts(
+    times: np.ndarray, n_bands: int, bands: np.ndarray | None, broad: float
+) -> list[Contrast]:
     """The mean in a window, of up to three neighbouring rhythms; with no bands, the firing rate."""
     n_bins = len(times) - 1
-    kinds = {"firing rate": np.full(n_bands, 1 / n_bands)}
+    kinds = {"firing rate": (0, n_bands)}
     if bands is not None:
         spans = [(0, 1), *((a + 1, b + 1) for a, b in _windows(n_bands - 1, (1, 2, 3)) if b > a)]
-        kinds = {
-            f"{band_name(bands[[a, b - 1], [0, 1]])} power": _mean_over(a, b, n_bands)
-            for a, b in spans
-        }
+        kinds = {f"{band_name(bands[[a, b - 1], [0, 1]])} power": (a, b) for a, b in spans}
     return [
         Contrast(
-            np.outer(mix, _mean_over(a, b, n_bins)).ravel(),
-            *(times[a], times[b], (kind, "HIGH"), (kind, "LOW")),
+            np.outer(_mean_over(low, high, n_bands), _mean_over(a, b, n_bins)).ravel(),
+            *(
+                times[a],
+                times[b],
+                (kind, "HIGH"),
+                (kind, "LOW"),
+            ),
+            bands=(0, 1) if bands is None else tuple(bands[[low, high - 1], [0, 1]]),
+            timed=b - a < n_bins,
+            preference=broad if high == 1 and n_bands > 1 else 1,
         )
-        for kind, mix in kinds.items()
+        for kind, (low, high) in kinds.items()
         for a, b in _windows(n_bins, (1, 2, 3, n_bins))
     ]

@@ -32,14 +32,18 @@ def pursue(
     """At most ``most`` atoms, with their least-squares weights, which are not negative.
 
     ``targets`` holds the score's weights on each dictionary's block. A feature may count only with
-    its entry in ``signs``. All is worked out on covariances, so no trial is needed.
+    its entry in ``signs``, and never repeats another. All is worked out on covariances, so no trial
+    is needed.
     """
     with_score = [d.covariance_with(t) for d, t in zip(dictionaries, targets, strict=True)]
     with_residual = [matrix.copy() for matrix in with_score]
     free_variance = [d.spreads**2 for d in dictionaries]  # what the chosen atoms do not explain
     basis: list[list[np.ndarray]] = [[] for _ in dictionaries]
     atoms: list[Atom] = []
-    for _ in range(most):
+    signs = [
+        s * [c.preference for c in d.contrasts] for s, d in zip(signs, dictionaries, strict=True)
+    ]
+    for _ in range(most if dictionaries else 0):
         gains = [
             (covariance * sign).clip(min=0)
             * (free > 1e-6 * d.spreads**2)
@@ -52,7 +56,12 @@ def pursue(
         patch, contrast = map(int, np.unravel_index(gains[best].argmax(), gains[best].shape))
         if gains[best][patch, contrast] <= 0:
             break
-        atoms.append(atom := Atom(best, patch, contrast, int(signs[best][patch, contrast])))
+        atoms.append(
+            atom := Atom(best, patch, contrast, int(np.sign(signs[best][patch, contrast])))
+        )
+        said = dictionaries[best].places[patch], dictionaries[best].contrasts[contrast]
+        for dictionary, sign in zip(dictionaries, signs, strict=True):
+            sign[dictionary.repeats(*said)] = 0
         # One step of Gram-Schmidt, on the covariances of all features with the chosen one.
         patches, contrasts = dictionaries[best].covariances
         new = np.outer(patches[patch], contrasts[contrast])

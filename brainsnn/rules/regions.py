@@ -14,6 +14,7 @@ from scipy.spatial.distance import cdist
 from ..encoding import Inputs
 from ..fitted import Model, view_of
 from ..space import Space, beside_eyes, canonical_name
+from ..space.atlas import cortex_at
 
 REACH = 30.0  # mm from an electrode, beyond which a neuron is too deep to take the credit
 _DEEP_LOBES = ("sub-lobar", "limbic lobe", "midbrain", "pons", "medulla")
@@ -42,17 +43,20 @@ class Anatomy:
     inputs : Inputs or None
     drive : ndarray, shape (n_columns, n_places)
         As in `Layout`. For the sites after those, nearness stands in.
+    learners : ndarray of int
+        The sites that listen to every place, and so belong to no region.
     """
 
     sites: Space
     inputs: Inputs | None = None
     drive: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    learners: np.ndarray = field(default_factory=lambda: np.empty(0, int))
 
     @staticmethod
     def of(model: Model) -> Anatomy:
         """That of a fitted model or a wired cube."""
         cube = view_of(model).cube
-        return Anatomy(cube.layout_.sites, cube.inputs_, cube.layout_.drive)
+        return Anatomy(cube.layout_.sites, cube.inputs_, cube.layout_.drive, cube.layout_.learners)
 
     @property
     def names(self) -> Sequence[str]:
@@ -66,7 +70,17 @@ class Anatomy:
 
     @cached_property
     def _distances(self) -> np.ndarray:
-        return cdist(self.sites.positions, self.positions)
+        distances = cdist(self.sites.positions, self.positions)
+        distances[self.learners.ravel()] = np.inf
+        return distances
+
+    def _areas(self, level: str) -> np.ndarray:
+        """Where the atlas has no name, that of the nearest cortex."""
+        names = self.sites.areas(level).astype(object)
+        for site in np.flatnonzero([name.endswith("unlabelled area") for name in names]):
+            lobe, gyrus, _ = cortex_at(self.sites.positions[site])
+            names[site] = f"{self.sites.side[site]} {gyrus if level == 'gyrus' else lobe}"
+        return names.astype(str)
 
     @cached_property
     def _credit(self) -> np.ndarray:
@@ -86,12 +100,12 @@ class Anatomy:
     def reached(self, reach: float | None) -> np.ndarray:
         """Which sites lie within ``reach`` mm of a channel; all of them for None."""
         if reach is None or self.positions is None:
-            return np.ones(len(self.sites), bool)
+            return ~np.isin(np.arange(len(self.sites)), self.learners)
         return self._distances.min(axis=1) <= reach
 
     def areas(self, level: str, reach: float | None) -> list[Region]:
         """The sites by atlas label; in a space with no anatomy, by their nearest channel."""
-        names, side = self.sites.areas(level), self.sites.side
+        names, side = self._areas(level), self.sites.side
         if not self.sites.anatomical and self.positions is not None:
             names = np.array(self.names)[self._distances.argmin(axis=1)]
         reached = self.reached(reach)
@@ -102,7 +116,7 @@ class Anatomy:
         """For each channel, the sites nearest to it, and all within reach on its side."""
         assert self.positions is not None
         nearest = self._distances.argmin(axis=1)
-        gyri, deep = self.sites.areas("gyrus"), np.isin(self.sites.labels["lobe"], _DEEP_LOBES)
+        gyri, deep = self._areas("gyrus"), np.isin(self.sites.labels["lobe"], _DEEP_LOBES)
         found: dict[bytes, Region] = {}
         for channel, (x, distance) in enumerate(
             zip(self.positions[:, 0], self._distances.T, strict=True)

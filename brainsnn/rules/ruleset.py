@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from html import escape
 from typing import Any
 
@@ -18,12 +18,16 @@ from .evidence import RuleEvidence, evaluate
 _COLUMNS = [
     *("class", "rule", "area", "side", "kind", "level", "start", "end", "weight"),
     *("membership", "threshold", "width", "unit", "x", "y", "z", "radius"),
-    *("electrodes", "ocular", "recurrence"),
+    *("electrodes", "ocular", "recurrence", "origin", "brodmann", "partner", "timed"),
 ]
-CAVEAT = (
+_READING = (
     "A rule's strength is the weighted mean of its conditions' memberships, and the strongest rule "
-    "wins.\nAn area is a label on model neurons, not a located source."
+    "wins."
 )
+_PLACES = {
+    "brain": "Sources are located with a model of the head, in Talairach mm.",
+    "neurons": "An area is a label on model neurons, not a located source.",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,12 +43,15 @@ class RuleSet:
         The model that the rules come from, as it was then.
     remake : callable or None
         Makes the same kind of rules from another source.
+    mirrored : bool
+        Whether there are two rules, each the other's opposite. Only the first is then printed.
     """
 
     rules: tuple[Rule, ...]
     measure: Callable[[Any], np.ndarray] | None = None
     source: FittedClassifier | None = None
     remake: Callable[[FittedClassifier], RuleSet] | None = None
+    mirrored: bool = False
 
     def __iter__(self) -> Iterator[Rule]:
         return iter(self.rules)
@@ -55,8 +62,21 @@ class RuleSet:
     def __getitem__(self, index: int) -> Rule:
         return self.rules[index]
 
+    @property
+    def caveat(self) -> str:
+        """How to read these rules."""
+        origins = {condition.origin for rule in self.rules for condition in rule.conditions}
+        return "\n".join([_READING, *(text for key, text in _PLACES.items() if key in origins)])
+
+    @property
+    def shown(self) -> tuple[Rule, ...]:
+        """The rules that are worth printing."""
+        if not self.mirrored:
+            return self.rules
+        return (replace(self.rules[0], note=f"ELSE {self.rules[1].outcome}, by the opposite"),)
+
     def __repr__(self) -> str:
-        return "\n\n".join([*map(str, self.rules), CAVEAT])
+        return "\n\n".join([*map(str, self.shown), self.caveat])
 
     def _repr_html_(self) -> str:
         def table(rule: Rule) -> str:
@@ -64,9 +84,10 @@ class RuleSet:
                 {
                     "": "AND" if i else "IF",
                     "condition": c.statement,
+                    "where": c.location,
                     "membership": str(c.membership),
                     "weight": f"{c.weight:g}",
-                    "electrodes": ", ".join(c.electrodes) + " (possibly ocular)" * c.ocular,
+                    "electrodes": ", ".join(c.electrodes) + " (possibly ocular)" * c.doubtful,
                     "recurs": "" if c.recurrence is None else f"{c.recurrence:.0%}",
                 }
                 for i, c in enumerate(rule.conditions)
@@ -74,7 +95,7 @@ class RuleSet:
             body = pd.DataFrame(rows).to_html(index=False, border=0, justify="left")
             return f"{body}<p>THEN <b>{escape(str(rule.outcome))}</b> {escape(rule.note)}</p>"
 
-        return "".join(map(table, self.rules)) + f"<p><small>{escape(CAVEAT)}</small></p>"
+        return "".join(map(table, self.shown)) + f"<p><small>{escape(self.caveat)}</small></p>"
 
     def to_frame(self) -> pd.DataFrame:
         """One row per condition. The centre x, y, z and the radius are in mm, times in seconds."""

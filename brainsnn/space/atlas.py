@@ -69,6 +69,27 @@ def bundled_atlas() -> tuple[LabelVolume, dict[int, Sequence[str]]]:
     return volume, _five_levels([label.text or "" for label in tree.iter("label")], ":")
 
 
+@cache
+def _cortex() -> tuple[KDTree, np.ndarray]:
+    """Every second voxel that lies in a gyrus and a Brodmann area, and its value."""
+    volume, names = bundled_atlas()
+    named = [
+        value
+        for value, (_, lobe, gyrus, _, cells) in names.items()
+        if cells.startswith("Brodmann") and lobe and gyrus not in ("", "sub-gyral region")
+    ]
+    sparse = volume.values[::2, ::2, ::2]
+    kept = np.isin(sparse, named)
+    return KDTree(apply_affine(volume.affine, 2 * np.argwhere(kept))), sparse[kept]
+
+
+def cortex_at(point: ArrayLike) -> tuple[str, str, str]:
+    """The lobe, gyrus and Brodmann area, as "BA 4", of the cortex nearest to a Talairach point."""
+    tree, values = _cortex()
+    _, lobe, gyrus, _, cells = bundled_atlas()[1][values[tree.query(point)[1]]]
+    return lobe, gyrus, cells.replace("Brodmann area", "BA")
+
+
 def daemon_names(image: Any) -> dict[int, Sequence[str]] | None:
     """The labels that the Talairach Daemon's file keeps in its header."""
     for extension in getattr(image.header, "extensions", []):

@@ -57,13 +57,10 @@ class Cap(Saved):
         return self._patterns[1]
 
     def eye_patterns(self) -> np.ndarray:
-        """Those mixtures of the eyes' patterns that this cap can see, (n_channels, n)."""
-        patterns, sizes, _ = np.linalg.svd(self.eyes, full_matrices=False)
-        if np.count_nonzero(seen := sizes > _FAINTEST_EYES) >= len(patterns):
-            raise ValueError(
-                f"With the eyes left out, nothing is left of {len(patterns)} channels."
-            )
-        return patterns[:, seen]
+        """Those mixtures of the eyes' patterns that this cap tells from its reference."""
+        shared = self.reference / (np.linalg.norm(self.reference) or 1)
+        _, sizes, axes = np.linalg.svd(self.eyes - np.outer(shared, shared @ self.eyes), False)
+        return self.eyes @ axes[sizes > _FAINTEST_EYES].T
 
     @property
     def reference(self) -> np.ndarray:

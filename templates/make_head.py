@@ -106,9 +106,8 @@ def main() -> None:
         eyes=(eyes / np.abs(eyes).max()).astype(np.float32),
         eye_centres=mni_to_talairach(1000 * EYES).astype(np.float32),
     )
-    print(
-        f"{kept.sum()} sources; variance left out: {(sizes[N_MODES:] ** 2).sum() / (sizes**2).sum():.1g}"
-    )
+    left_out = np.square(sizes[N_MODES:]).sum() / np.square(sizes).sum()
+    print(f"{kept.sum()} sources; variance left out: {left_out:.1g}")
 
 
 if __name__ == "__main__":

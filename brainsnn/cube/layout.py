@@ -33,7 +33,7 @@ class Layout(Saved):
         How strongly each of the first sites listens to each place of the inputs. The sites after
         those have no inputs of their own, and are credited to the places near them.
     scalp : ndarray of int, shape (n_places,) or (0,)
-        The sites that each listen to the scalp around one electrode, and stand for no place in the brain.
+        The sites that each listen around one electrode, and stand for no place in the brain.
     learners : ndarray of int, shape (n_folds, n_in_a_group)
         The sites that learn from errors: see `Learners`. Their ``drive`` is that before learning.
     """

@@ -14,7 +14,7 @@ from .network import Blueprint
 
 
 class Runner:
-    """A cube's Brian2 objects and their simulator, kept while only weights and thresholds differ."""
+    """A cube's Brian2 objects and simulator, kept while only weights and thresholds differ."""
 
     def __init__(self, learning: bool) -> None:
         self.learning = learning

@@ -34,7 +34,7 @@ class FilterBank(TransformerMixin, Part):
     wave : (float, float)
         The edges in Hz of the first, broad band, whose waveform the readout follows.
     rhythms : (float, float), optional
-        The range in Hz of the narrow bands, whose power the readout follows; by default 3.5 to 44.5.
+        The range in Hz of the narrow bands, whose power is followed; by default 3.5 to 44.5.
     n_rhythms : int, optional
         By default ``n_lines`` over the number of channels, but at least 8, and none narrower than
         1 Hz or than a trial can resolve. If neither this nor ``rhythms`` is given, up to three

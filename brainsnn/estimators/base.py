@@ -136,8 +136,8 @@ class NeuCube(Part):
             window = window.on_head(trials, self.positions, head)
         elif (self.head is not None and self.head is not False) or not self.eyes:
             raise ValueError(
-                "head and eyes=False are for EEG, with channels that can be placed on the scalp and "
-                f"a sampling rate of {SLOWEST_EEG:g} Hz or more."
+                "head and eyes=False are for EEG, with channels that can be placed on the scalp "
+                f"and a sampling rate of {SLOWEST_EEG:g} Hz or more."
             )
         return window, Places(window.ch_names, positions, window.cap)
 
@@ -203,7 +203,7 @@ class NeuCube(Part):
         return seeing.aligned(trials, window)
 
     def _stage(self, batch: Batch, first: Encoder | None = None) -> Stage:
-        """Give each new person a front end. In the first stage, the first is fitted as ``first``."""
+        """Give each new person a front end. In the first stage, they are fitted as ``first``."""
         people, groups = self.people_, []
         domains = np.empty(len(batch), int)
         if not people.separate:

@@ -66,4 +66,5 @@ class Novelty(Saved):
     def marks(self, rates: np.ndarray, inputs: Inputs, aligned: bool) -> np.ndarray:
         """Which trials lie beyond the limits, (n_trials,)."""
         limits = self.limits if aligned else self.limits * _STRANGER
-        return (self.distances(rates, inputs) > limits).any(axis=1) & (self.n_trials >= _FEWEST)
+        beyond = self.distances(rates, inputs) > limits
+        return np.logical_and(beyond.any(axis=1), self.n_trials >= _FEWEST)

@@ -101,7 +101,7 @@ class Window(Saved):
     def take(self, X: Any, positions: Any = None) -> tuple[Trials, Window | None]:
         """The trials cut to this window, and their own window if their channels or rate differ.
 
-        Of another cap, only the channels that can be placed are taken. ``positions`` may place them.
+        Of another cap, only channels that can be placed are taken. ``positions`` may place them.
         """
         trials, own = as_trials(X), self
         sfreq = self.sfreq if trials.sfreq is None else trials.sfreq
@@ -148,8 +148,8 @@ class Window(Saved):
         given = positions if isinstance(positions, Mapping) else own_positions(trials)
         placed = {} if self.cap is None else given_positions(names, given)
         sites = standard_sites(names)
-        for row, index in enumerate(found if self.cap is not None else ()):
-            if index is not None and not sites[index]:
+        for row, index in enumerate(found):
+            if self.cap is not None and index is not None and not sites[index]:
                 placed.setdefault(names[index], self.cap.positions[self.cap.weights[row].argmax()])
         usable = [i for i, name in enumerate(names) if name in placed or sites[i]]
         usable.sort(key=lambda i: sites[i] or (names[i],))  # so that no order is another cap
@@ -185,8 +185,8 @@ class Window(Saved):
         found = find_channels(self.ch_names, other.ch_names)
         missing = [name for name, at in zip(self.ch_names, found, strict=True) if at is None]
         return (
-            f"Missing channels: {list_names(missing)}. This model needs all of its own. If they are "
-            "marked bad, interpolate them; or train a model without them."
+            f"Missing channels: {list_names(missing)}. This model needs all of its own. If they "
+            "are marked bad, interpolate them; or train a model without them."
         )
 
     def observed_through(self, other: Window) -> Observation:

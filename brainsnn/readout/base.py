@@ -131,7 +131,8 @@ class Readout(Part, ABC):
         if not hasattr(self, "record_shape_"):
             self.start(record.shape[1:], record.dt, layout)
         domains = np.zeros(len(y), int)
-        self.planner_, folds = getattr(self, "planner_", FoldPlanner()).deal(y, domains)
+        planner: FoldPlanner = getattr(self, "planner_", FoldPlanner())
+        self.planner_, folds = planner.deal(y, domains)
         return self.update(self.features(record), y, domains, folds)
 
 

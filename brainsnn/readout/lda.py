@@ -297,7 +297,7 @@ class SpikeCountLDA(ClassReadout, CountReadout):
             residuals = block.table(parts) / sizes - block.table(self.effects_)[:, None]
             scatter = Scatter.zero(block.shape).add((residuals * np.sqrt(sizes))[counts > 0])
             learned = measures("learned", block, plan.edges[[0, -1]], False)
-            dof = max(np.count_nonzero(counts) - len(counts), 1)
+            dof = max(int(np.count_nonzero(counts)) - len(counts), 1)
             listed.append(replace(learned, scatter=scatter, dof=dof))
         return ClassStatistics(
             self.classes_,

@@ -185,7 +185,7 @@ def _covariances(deviations: np.ndarray, samples: Samples) -> tuple[np.ndarray, 
 
 
 def _squares(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """From (n, n_classes, n_scores), the weighted sums of products, (n_classes, n_scores, n_scores)."""
+    """From (n, n_classes, n_scores), each class's weighted sums of products."""
     return (values.T * weights).swapaxes(0, 1) @ values.swapaxes(0, 1)
 
 

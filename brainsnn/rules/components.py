@@ -19,7 +19,7 @@ _CLEARER = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Rhythm:
-    """A source whose power differs in some bands; or two, which differ in how they swing together."""
+    """A source whose power differs in some bands; or two, whose coupling does."""
 
     bands: range
     source: Source
@@ -53,7 +53,8 @@ class Components:
     def rhythms(self, difference: np.ndarray) -> list[Rhythm]:
         """From a difference of coincidences, (n_bands, n_lines, n_lines)."""
         scaled = difference * self._scales[:, None] * self._scales[:, :, None]
-        n_bands, leading = len(difference), []
+        n_bands = len(difference)
+        leading: list[tuple] = []
         spans = [range(a, a + n) for n in (1, 3) for a in range(1, n_bands - n + 1)]
         for bands in [*spans, range(1)]:
             weights = self._precisions[bands]

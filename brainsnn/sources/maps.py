@@ -43,7 +43,7 @@ class Maps:
     bands : ndarray, shape (n_bands, 2)
         The edges of the rhythms in Hz.
     wave : ndarray, shape (n_classes, n_sources, n_bins)
-        The size of the difference in the mean waveform, in standard deviations of a whitened channel.
+        The size of the difference in mean waveforms, in standard deviations after whitening.
     power : ndarray, shape (n_classes, n_bands, n_sources, n_bins)
         In percent of the other classes' power.
     change : ndarray or None
@@ -173,7 +173,9 @@ def _moments(
     model: FittedModel, signals: Iterable, labels: np.ndarray, n_bins: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, np.ndarray]:
     """Each class's mean wave and covariances by bin, everyone's before the event, and the edges."""
-    sizes, means, covariances, before = np.bincount(labels), {}, {}, 0
+    sizes, before = np.bincount(labels), np.zeros(())
+    means: dict[int, np.ndarray] = {}
+    covariances: dict[int, np.ndarray] = {}
     for trial, signal in signals:
         signal, label = signal.clip(-_LARGEST, _LARGEST).astype(np.float32), labels[trial]
         edges = bin_edges(signal.shape[2], min(n_bins, signal.shape[2]))
@@ -187,7 +189,7 @@ def _moments(
     return (
         np.array([means[label] / size for label, size in enumerate(sizes)]),
         np.array([covariances[label] / size for label, size in enumerate(sizes)], np.float32),
-        np.asarray(before)[:, None] / len(labels) if np.ndim(before) else None,
+        before[:, None] / len(labels) if np.ndim(before) else None,
         model.seconds(edges),
     )
 

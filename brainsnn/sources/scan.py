@@ -19,7 +19,7 @@ class Scanner:
     filters : ndarray, shape (n_lines, n_channels)
         A whitening of the channels.
     whitening : float
-        How much of it to apply. All of it makes a beamformer, which magnifies the errors of the head.
+        How much of it to apply. All of it makes a beamformer, which magnifies the head's errors.
 
     Attributes
     ----------
@@ -60,7 +60,7 @@ class Scanner:
         return field @ self._moments[source] @ self._bases[source] @ self.metric @ pattern
 
     def fitted(self, patterns: np.ndarray, pattern: np.ndarray) -> tuple[np.ndarray, float]:
-        """The mixture of ``patterns`` (n_channels, n) closest to another, and the share it explains."""
+        """The mixture of ``patterns`` (n_channels, n) closest to another, and its share of that."""
         white = self.metric @ pattern
         mixture = patterns @ np.linalg.lstsq(self.metric @ patterns, white, rcond=0.01)[0]
         return mixture, float(np.square(self.metric @ mixture).sum() / (white @ white or 1))

@@ -185,7 +185,8 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
             earlier = np.repeat(known, max(1, self.cube_.n_seen_ // len(known))).tolist()
             ids = [self.people_.known_as(i) or i for i in batch.ids]
             if None not in ids and target_is_person([*[first] * len(earlier), *y], earlier + ids):
-                vars(self).update({k: v for k, v in vars(other).items() if is_fitted_name(k)})
+                for name in filter(is_fitted_name, vars(other)):
+                    setattr(self, name, getattr(other, name))
         self._learn_stage(batch, y, self.people_.separate)
 
     def _folds(self, batch: Batch, y: np.ndarray) -> Folds:
@@ -199,7 +200,7 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
     def _remember(self, stage: Stage, y: np.ndarray, folds: Folds, teaching: bool) -> None:
         inputs, before = self.cube_.inputs_, self.coincidences_
         if not self.seen_.n_trials and self.cube_.keeps_coincidences:
-            before = Coincidences.empty(inputs)
+            before = Coincidences.empty(inputs, self.readout_.n_parts)
         if before is not None:
             spikes = (own for chunk in stage.chunks(self.n_steps_) for own in stage.spikes(chunk))
             after = before.add(spikes, inputs, y, stage.domains, folds, self.readout_.n_parts)
@@ -213,7 +214,7 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
     def _remember_unlabelled(self, group: Group | None, front_end: FrontEnd, domain: int) -> None:
         if self.coincidences_ is not None:
             chunks = () if group is None else group.chunks(chunk_size(self.n_steps_))
-            seeing = front_end.through(group and group.window, self.window_)
+            seeing = front_end.through(None if group is None else group.window, self.window_)
             spikes = (own for _, signals in chunks for own in seeing.encode(signals))
             inputs = self.cube_.inputs_
             self.coincidences_ = self.coincidences_.with_unlabelled(spikes, inputs, domain)

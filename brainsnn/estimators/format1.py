@@ -99,7 +99,7 @@ def _discriminant(parameters: State, fitted: State) -> Any:
     own = {"per_class": 16, "prune": 0.0, "baseline_prior": 4.0, "others_weight": 20.0}
     if fitted:
         pairs = zip(fitted["discriminants"], fitted["plan"].blocks, strict=True)
-        fitted["discriminants"] = [KroneckerDiscriminant(*own, b.shrinkage) for own, b in pairs]
+        fitted["discriminants"] = [KroneckerDiscriminant(s, c, b.shrinkage) for (s, c), b in pairs]
     return _part(readout.SpikeCountLDA, own | _counts(0.0) | parameters, fitted)
 
 

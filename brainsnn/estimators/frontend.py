@@ -82,6 +82,9 @@ class FrontEnd(Saved):
         (low, usual, high), sizes = self.sizes, _sizes(X)
         far = (sizes > 0) & ((sizes > high) | (sizes < low))
         if usual > 0 and far.any():
+            # An artefact is large in only a part of the trial, and must not silence the rest.
+            parts = np.array_split(X, min(5, X.shape[2] // 2) or 1, axis=2)
+            far &= (sizes < low) | (np.median(list(map(_sizes, parts)), axis=0) > high / _MARGIN**2)
             return X * np.where(far, usual / sizes.clip(min=1e-300), 1)[:, None, None]
         return X
 

@@ -61,5 +61,5 @@ class NeuCubeRegressor(RegressorMixin, SupervisedNeuCube):
         self, X: Any, y: Any = None, sample_weight: Any = None, subjects: Any = None
     ) -> float:
         """R², against the targets that come with the data unless ``y`` is given."""
-        truth = self._labelled(X, y, subjects)[1]
+        truth = self._labelled(X, None, subjects)[1] if y is None else y
         return r2_score(truth, self.predict(X, subjects), sample_weight=sample_weight)

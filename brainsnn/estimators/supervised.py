@@ -64,7 +64,8 @@ class SupervisedNeuCube(NeuCube, ABC):
             first = originals(recording.X)
             kept[own] = (first == np.arange(len(first))) | (y[own][first] != y[own])
             if self.__sklearn_is_fitted__():
-                learned = self.footprint_.copies(self._take(recording, self._own_front_end())[0].X)
+                taken = self._take(recording, self._own_front_end())[0]
+                learned = self.footprint_.copies(self.window_.ordered(taken))
                 kept[own] &= ~(learned & np.isin(y[own], getattr(self.readout_, "classes_", y)))
         return (batch, y) if kept.all() else (batch.take(kept), y[kept])
 
@@ -80,7 +81,8 @@ class SupervisedNeuCube(NeuCube, ABC):
             stage = self._begin(batch, separate)
             layout, dt = self.cube_.layout_, self.cube_.blueprint_.dt
             self.readout_: Readout = clone(readout).start((len(layout), self.n_steps_), dt, layout)
-            self.seen_, self.novelty_ = Seen(), None
+            self.seen_ = Seen()
+            self.novelty_: Novelty | None = None
         folds, chunks = self._folds(batch, y), list(stage.chunks(self.n_steps_))
         if self.cube_.replay:
             self._train_cube(stage, y)
@@ -115,7 +117,8 @@ class SupervisedNeuCube(NeuCube, ABC):
             self.novelty_ = self.novelty_.extended(rates, self.cube_.inputs_)
         for group in stage.groups:
             people = np.array(ids, object)[group.numbers]
-            self.seen_ = self.seen_.add(replace(group.trials, y=y[group.numbers], subjects=people))
+            X, labels = self.window_.ordered(group.trials), y[group.numbers]
+            self.seen_ = self.seen_.add(replace(group.trials, X=X, y=labels, subjects=people))
 
     def _mean_features(self, draws: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
         """The mean over `Encoder.draws` of each trial's features."""
@@ -173,7 +176,7 @@ class SupervisedNeuCube(NeuCube, ABC):
         found = []
         for recording in Batch.of(X).recordings:
             trials, window = self._take(recording, self._own_front_end())
-            found.append(self.seen_.contains(trials.X))
+            found.append(self.seen_.contains(self.window_.ordered(trials)))
             if window is not None:
                 found[-1] |= self.seen_.contains(self.window_.filled(trials))
         return np.concatenate(found)

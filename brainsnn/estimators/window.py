@@ -152,7 +152,6 @@ class Window(Saved):
             if self.cap is not None and index is not None and not sites[index]:
                 placed.setdefault(names[index], self.cap.positions[self.cap.weights[row].argmax()])
         usable = [i for i, name in enumerate(names) if name in placed or sites[i]]
-        usable.sort(key=lambda i: sites[i] or (names[i],))  # so that no order is another cap
         picks = shared if self.cap is None else usable
         if not picks:
             raise ValueError(
@@ -161,6 +160,13 @@ class Window(Saved):
             )
         own = replace(self, ch_names=[names[index] for index in picks], cap=None)
         return own if self.cap is None else own.on_head(trials, placed, self.cap.own_head), picks
+
+    def ordered(self, trials: Trials) -> np.ndarray:
+        """The signals of trials that were taken; of another cap, sorted by name."""
+        if (names := trials.ch_names or []) == self.ch_names:
+            return trials.X
+        keys = [site or (name,) for site, name in zip(standard_sites(names), names, strict=True)]
+        return trials.X[:, sorted(range(len(keys)), key=keys.__getitem__)]
 
     def filled(self, trials: Trials) -> np.ndarray:
         """The signals of another cap in this one's channels, with 0 for those that it lacks."""

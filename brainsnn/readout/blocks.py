@@ -19,6 +19,7 @@ from .kronecker import Shrinkage
 
 WAVE, SLOW_WAVE, POWER_IN_TIME, POWER = "wave", "slow wave", "power in time", "power"
 LEARNED, OVERALL_SIZE = "learned", "size"
+_FINE = (WAVE, SLOW_WAVE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,9 +143,9 @@ class CountFeatures(Saved):
         return next(block for block in self.blocks if block.name == name)
 
     @cached_property
-    def _adding(self) -> list[sparse.csr_array]:
-        """For each block, from the neurons to its sites and bands."""
-        matrices = []
+    def _sums(self) -> list[tuple[np.ndarray, sparse.csr_array, np.ndarray]]:
+        """For each block: its neurons, the sums over those, and the means over its bins."""
+        sums, steps = [], np.diff(self.edges)
         for block in self.blocks:
             signed = {WAVE: 0, SLOW_WAVE: 0, OVERALL_SIZE: SIZE}.get(block.name)
             heard = self.band >= 0 if signed is None else self.band == signed
@@ -153,9 +154,17 @@ class CountFeatures(Saved):
             cells = np.searchsorted(block.sites, self.site[neurons]) * n_bands
             cells += self.band[neurons].clip(min=0)
             weights = np.ones(len(neurons)) if signed is None else self.polarity[neurons]
-            shape = (block.shape[0] * n_bands, len(self.site))
-            matrices.append(sparse.csr_array((weights, (cells, neurons)), shape, np.float32))
-        return matrices
+            entries, shape = (
+                (cells, np.arange(len(neurons))),
+                (block.shape[0] * n_bands, len(neurons)),
+            )
+            adding = sparse.csr_array((weights, entries), shape, np.float32)
+            bins = _merging(self._cuts(block))
+            means = bins / (steps @ bins).astype(np.float32)
+            sums.append(
+                (neurons, adding, means if block.name in _FINE else means[self.power_cuts[:-1]])
+            )
+        return sums
 
     def _cuts(self, block: Block) -> np.ndarray:
         """The edges of a block's time bins, in fine bins."""
@@ -166,22 +175,14 @@ class CountFeatures(Saved):
     def extract(self, record: SpikeRecord) -> np.ndarray:
         """The feature vectors of a record, (n_trials, size)."""
         features = np.empty((len(record), self.size), np.float32)
-        counts, steps = record.binned(self.edges), np.diff(self.edges)
-        fine = np.empty(counts.shape[1:], np.float32)
-        merging = [_merging(self._cuts(block)) for block in self.blocks]
-        lengths = [(steps @ bins).astype(np.float32) for bins in merging]
         to_coarse = _merging(self.power_cuts)
-        for vector, trial in zip(features, counts, strict=True):
-            fine[:] = trial
+        for vector, trial in zip(features, record, strict=True):
+            fine = trial.binned(self.edges)[0].astype(np.float32)
             coarse = fine @ to_coarse
-            for block, adding, bins, length in zip(
-                self.blocks, self._adding, merging, lengths, strict=True
-            ):
-                if block.name in (WAVE, SLOW_WAVE):
-                    sums = adding @ fine if block.name == WAVE else adding @ fine @ bins
-                else:
-                    sums = adding @ (coarse if len(length) > 1 else coarse.sum(axis=1)[:, None])
-                vector[block.span] = (sums / length).ravel()
+            for block, (neurons, adding, means) in zip(self.blocks, self._sums, strict=True):
+                sums = adding @ (fine if block.name in _FINE else coarse)[neurons]
+                own = sums * means.diagonal() if block.name == WAVE else sums @ means
+                vector[block.span] = own.ravel()
         return features
 
     def spikes_per_neuron(self, features: np.ndarray) -> np.ndarray:

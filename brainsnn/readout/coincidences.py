@@ -60,10 +60,12 @@ class Coincidences(Saved):
     n_classes_taught: int = 0
 
     @staticmethod
-    def empty(inputs: Inputs) -> Coincidences:
+    def empty(inputs: Inputs, per_class: int | None) -> Coincidences:
         """Before any trial."""
         n = len(inputs.places)
-        return Coincidences(SufficientStatistics.empty(inputs.n_bands * n * (n + 1) // 2, (), 1), n)
+        return Coincidences(
+            SufficientStatistics.empty(inputs.n_bands * n * (n + 1) // 2, (), per_class or 1), n
+        )
 
     def add(
         self,

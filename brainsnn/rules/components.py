@@ -12,6 +12,7 @@ from ..sources.scan import unit
 from .dictionary import BROAD
 
 _MOST_WAVES, _MOST_RHYTHMS = 4, 10
+_SPLIT = 2  # of the strongest patterns, which may each have two sources
 _ALIKE = 0.6  # the cosine between two patterns
 _BALANCED = 0.4  # of the greater eigenvalue: coupling raises one pattern as it lowers another
 _CLEARER = 0.2
@@ -48,7 +49,8 @@ class Components:
     def waves(self, difference: np.ndarray) -> list[Source]:
         """From a difference of mean waveforms, (n_lines, n_bins)."""
         patterns = np.linalg.svd(difference, full_matrices=False)[0].T[:_MOST_WAVES]
-        return [source for pattern in patterns for source in self._waves.sources(pattern)]
+        leading = [own for pattern in patterns[:_SPLIT] for own in self._waves.sources(pattern)]
+        return [*leading, *map(self._waves.source, patterns[_SPLIT:])]
 
     def rhythms(self, difference: np.ndarray) -> list[Rhythm]:
         """From a difference of coincidences, (n_bands, n_lines, n_lines)."""
@@ -66,21 +68,26 @@ class Components:
         found: list[Rhythm] = []
         taken: list[tuple[range, np.ndarray]] = []
         for _, bands, pattern, opposite in sorted(leading, key=lambda each: -each[0]):
-            near = [p for own, p in taken if _touch(own, bands)]
-            if len(taken) < _MOST_RHYTHMS and all(abs(p @ unit(pattern)) < _ALIKE for p in near):
-                taken.append((bands, unit(pattern)))
-                found += self._explained(bands, pattern, opposite)
+            direction = unit(pattern)
+            if all(abs(p @ direction) < _ALIKE for own, p in taken if _touch(own, bands)):
+                taken.append((bands, direction))
+                found += self._explained(bands, pattern, opposite, len(taken) <= _SPLIT)
+            if len(taken) == _MOST_RHYTHMS:
+                break
         return found
 
-    def _explained(self, bands: range, pattern: np.ndarray, opposite: np.ndarray) -> list[Rhythm]:
+    def _explained(
+        self, bands: range, pattern: np.ndarray, opposite: np.ndarray, split: bool
+    ) -> list[Rhythm]:
         """Coupling of a and b shows as more power in a + b, and less in a − b."""
         locator = self._rhythms if bands.start else self._waves
+        whole = locator.source(pattern)
         if opposite @ opposite > _BALANCED * (pattern @ pattern):
-            separate = [locator.source(own) for own in (pattern, opposite)]
             a, b = (locator.source(pattern + sign * opposite) for sign in (1, -1))
-            if a.apart_from(b) and _clarity([a, b]) > _clarity(separate) + _CLEARER:
+            gain = _clarity([a, b]) - _CLEARER
+            if a.apart_from(b) and gain > _clarity([whole, locator.source(opposite)]):
                 return [Rhythm(bands, *sorted([a, b], key=lambda source: source.centre))]
-        return [Rhythm(bands, source) for source in locator.sources(pattern)]
+        return [Rhythm(bands, own) for own in (locator.sources(pattern) if split else [whole])]
 
 
 def _touch(a: range, b: range) -> bool:

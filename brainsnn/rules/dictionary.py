@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from math import dist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,11 +60,15 @@ class Dictionary:
         start, end, first, last = self._extents
         named = np.array([own["area"] == place["area"] for own in self.places])
         if "origin" not in place:
-            same = ((contrast.start, contrast.end, *contrast.bands) == self._extents.T).all(axis=1)
+            same = np.equal(self._extents.T, (contrast.start, contrast.end, *contrast.bands)).all(1)
             return np.outer(named, same)
-        centres = np.array([own["centre"] for own in self.places])
-        named |= (np.linalg.norm(centres - place["centre"], axis=1) < _SAME) & bool(place["side"])
+        named |= [
+            bool(own["side"]) and dist(own["centre"], place["centre"]) < _SAME
+            for own in self.places
+        ]
         named &= [own.get("partner") == place.get("partner") for own in self.places]
+        if not named.any():
+            return np.zeros((len(named), len(start)), bool)
         during = (start < contrast.end) & (contrast.start < end)
         return np.outer(named, during & (first < contrast.bands[1]) & (contrast.bands[0] < last))
 

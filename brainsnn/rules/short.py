@@ -18,7 +18,7 @@ from .pursuit import Atom, pursue
 from .ruleset import RuleSet
 from .vocabulary import Vocabulary
 
-N_RESAMPLES = 20
+N_RESAMPLES, _MOST_RULES = 20, 80  # with many classes, there are fewer resamples
 _LEAST_SHARE = 0.01
 
 
@@ -111,7 +111,8 @@ def short_rules(
     statistics = writer.statistics
     rules, features = writer.rules(max_conditions)
     if resample and np.count_nonzero(statistics.counts, axis=1).min() > 1:
-        others = [writer.rules(max_conditions, seed)[0] for seed in range(N_RESAMPLES)]
+        seeds = range(np.clip(_MOST_RULES // len(rules), 5, N_RESAMPLES))
+        others = [writer.rules(max_conditions, seed)[0] for seed in seeds]
         shares = iter(recurrence(rules, others))
         rules = [
             replace(r, conditions=tuple(replace(c, recurrence=next(shares)) for c in r.conditions))

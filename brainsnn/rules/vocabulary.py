@@ -37,6 +37,7 @@ class Vocabulary:
         measures = self.statistics.measures
         self._located = (
             source.coincidences is not None
+            and cube.inputs_.mixing is None
             and len(layout.drive) == len(layout.sites)
             and measures[0].kind == "power"
         )
@@ -56,9 +57,9 @@ class Vocabulary:
     def draw(self, seed: int | None) -> tuple[np.ndarray, np.ndarray | None]:
         """The effects on features and on coincidences; with a seed, as a resample has them."""
         memory = self._source.coincidences if self._located else None
-        if seed is None:
-            return self.statistics.effects, memory and memory.effects()
-        return self.statistics.resampled_effects(seed), memory and memory.effects(seed)
+        statistics = self.statistics
+        effects = statistics.effects if seed is None else statistics.resampled_effects(seed)
+        return effects, None if memory is None else memory.effects(seed)
 
     def dictionaries(
         self, effects: np.ndarray, coincidences: np.ndarray | None, index: int

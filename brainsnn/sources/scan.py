@@ -33,7 +33,9 @@ class Scanner:
         metric = left * np.where(sizes > _NULL, sizes, 0) ** whitening @ right
         shared = unit(metric @ cap.reference)
         self.cap, self.metric = cap, metric - np.outer(shared, shared @ metric)
-        field = cap.head.lead_field(self.metric @ cap.modes / np.abs(cap.modes).max())
+        self._modes, eyes = cap.modes / np.abs(cap.modes).max(), cap.eye_patterns()
+        self._eyes = eyes @ np.linalg.pinv(self.metric @ eyes, rtol=0.01)
+        field = cap.head.lead_field(self.metric @ self._modes)
         gains, axes = np.linalg.eigh(field.swapaxes(1, 2) @ field)
         self._moments = axes / np.sqrt(gains.clip(0) + _FAINTEST**2 * gains.max() + 1e-30)[:, None]
         self._bases = np.ascontiguousarray((field @ self._moments).swapaxes(1, 2))
@@ -51,21 +53,23 @@ class Scanner:
 
     def explained(self, pattern: np.ndarray) -> np.ndarray:
         """The share of one pattern that a dipole at each source explains, (n_sources,)."""
-        size = np.linalg.norm(self.metric @ pattern) or 1
-        return np.square(self.amplitudes(pattern[:, None] / size)).sum(axis=(1, 2))
+        amplitudes = self._bases.reshape(-1, len(pattern)) @ unit(self.metric @ pattern).astype("f")
+        return np.square(amplitudes).reshape(-1, 3) @ np.ones(3, "f")
 
     def dipole(self, source: int, pattern: np.ndarray) -> np.ndarray:
         """The pattern (n_channels,) of the dipole at a source that comes closest to another."""
-        field = self.cap.head.lead_field(self.cap.modes, [source])[0] / np.abs(self.cap.modes).max()
-        return field @ self._moments[source] @ self._bases[source] @ self.metric @ pattern
+        field = self.cap.head.lead_field(self._modes, [source])[0]
+        return field @ (self._moments[source] @ (self._bases[source] @ (self.metric @ pattern)))
 
-    def fitted(self, patterns: np.ndarray, pattern: np.ndarray) -> tuple[np.ndarray, float]:
-        """The mixture of ``patterns`` (n_channels, n) closest to another, and its share of that."""
+    def eyes(self, pattern: np.ndarray) -> tuple[np.ndarray, float]:
+        """The pattern of the eyes that comes closest to another, and the share that it explains."""
         white = self.metric @ pattern
-        mixture = patterns @ np.linalg.lstsq(self.metric @ patterns, white, rcond=0.01)[0]
+        mixture = self._eyes @ white
         return mixture, float(np.square(self.metric @ mixture).sum() / (white @ white or 1))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scaled to length 1 along the last axis."""
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-300)
+    return vectors / (
+        np.sqrt(np.vecdot(vectors, vectors))[..., None] + np.finfo(vectors.dtype).tiny
+    )

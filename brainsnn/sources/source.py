@@ -80,7 +80,7 @@ class Locator:
         self._filters = self._inverse = np.eye(len(self._names))
         if inputs.cap is not None and filters is not None:
             self._filters, self._inverse = filters, np.linalg.pinv(filters, rtol=1e-5)
-            self._scanner, self._eyes = Scanner(inputs.cap, filters), inputs.cap.eye_patterns()
+            self._scanner = Scanner(inputs.cap, filters)
 
     def sources(self, pattern: np.ndarray) -> list[Source]:
         """The source of a pattern (n_lines,), or two that share it about evenly."""
@@ -114,10 +114,12 @@ class Locator:
         if scanner is not None and len(pattern) >= _FEWEST:
             explained, head = scanner.explained(pattern), scanner.cap.head
             best = int(explained.argmax())
-            eyes, by_eyes = scanner.fitted(self._eyes, pattern)
+            eyes, by_eyes = scanner.eyes(pattern)
             behind = np.linalg.norm(head.eye_centres - head.sources[best], axis=1).min()
             share = _EYES_SHARE_BEHIND if behind < _BEHIND_EYES else _EYES_SHARE
-            by_electrode = scanner.fitted(np.eye(len(pattern))[:, [nearest]], pattern)[1]
+            by_electrode = (
+                float(unit(scanner.metric[:, nearest]) @ unit(scanner.metric @ pattern)) ** 2
+            )
             if by_eyes >= max(share * explained[best], by_electrode, _LEAST_EXPLAINED / 2):
                 found = EYES, EYES, "", "", head.eye_centres.mean(axis=0), 35.0
                 return self._source(found, lines, by_eyes), self._filters @ eyes
@@ -158,8 +160,10 @@ def _estimate(sources: np.ndarray, explained: np.ndarray, n: int) -> tuple[np.nd
     """
     best = explained.max()
     noise = (1 - best) * max(1 / (n - 6), 0.07) + 0.02 / n
-    belief = np.exp((explained - best) / noise)
+    believed = explained > best - 8 * noise
+    belief, sources = np.exp((explained[believed] - best) / noise), sources[believed]
     centre = belief @ sources / belief.sum()
     distances = np.linalg.norm(sources - centre, axis=1)
-    spread = np.quantile(distances, 0.9, weights=belief, method="inverted_cdf")
+    order = distances.argsort()
+    spread = distances[order[np.searchsorted(belief[order].cumsum(), 0.9 * belief.sum())]]
     return centre, float(np.hypot(spread, _HEAD_ERROR))

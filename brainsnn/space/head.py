@@ -11,7 +11,7 @@ import numpy as np
 from scipy.interpolate import RBFInterpolator
 
 from ..state import Saved
-from ..trials import Trials, montage_of
+from ..trials import Trials
 from .atlas import from_coordinates
 from .electrodes import HEAD_CENTRE, Derivation
 from .frames import apply_affine, mni_to_talairach
@@ -72,13 +72,17 @@ class Head(Saved):
         info, points = forward["info"], forward["source_rr"]
         names = [info["ch_names"][pick] for pick in picks]
         cap = Trials(np.empty((0, len(names), 0)), ch_names=names)
-        electrodes = Derivation.of(cap, montage_of({**info, "dig": None})).positions[: len(names)]
+        own = np.array([info["chs"][pick]["loc"][:3] for pick in picks])
+        montage = mne.channels.make_dig_montage(
+            dict(zip(names, own, strict=True)), coord_frame="head"
+        )
+        electrodes = Derivation.of(cap, montage).positions[: len(names)]
         if forward["src"][0].get("subject_his_id") == "fsaverage":
             to_mni = np.linalg.inv(forward["mri_head_t"]["trans"])
             sources = mni_to_talairach(1000 * apply_affine(to_mni, points))
         else:
-            own = np.array([[*info["chs"][pick]["loc"][:3], 1] for pick in picks])
-            sources = np.c_[points, np.ones(len(points))] @ np.linalg.lstsq(own, electrodes)[0]
+            affine = np.linalg.lstsq(np.c_[own, np.ones(len(own))], electrodes)[0]
+            sources = np.c_[points, np.ones(len(points))] @ affine
         kept = np.sort(np.unique(np.rint(sources / _CLOSEST), axis=0, return_index=True)[1])
         gains = forward["sol"]["data"][picks].reshape(len(picks), len(points), -1)[:, kept]
         gains = np.pad(gains - gains.mean(axis=0), ((0, 0), (0, 0), (0, 3 - gains.shape[2])))

@@ -55,14 +55,14 @@ def test_classic_inputs_take_over_neurons_and_twins_start_at_zero():
 
 
 def test_on_and_off_neurons_mirror_each_other_within_their_band():
-    cube = BandCube(random_state=0).build(PLACES, 128, n_bands=3)
+    cube = BandCube(plasticity=None, random_state=0).build(PLACES, 128, n_bands=3)
     drive = cube.layout_.drive
-    w = cube.weights("inputs").toarray().reshape(2, 3, 4, 2, 3, len(drive))
+    w = cube.weights("inputs").toarray().reshape(2, 3, 4, 4, len(drive))  # ON thrice, then OFF
     np.testing.assert_allclose(np.linalg.norm(drive, axis=1), 1)
-    np.testing.assert_allclose(w[0, 1, :, 0, 1], drive.T)
+    np.testing.assert_allclose(w[0, 1, :, 1], drive.T)
     np.testing.assert_allclose(w[1], -w[0])
-    np.testing.assert_allclose(w[:, :, :, 1], -w[:, :, :, 0])
-    assert not w[:, 0, :, :, 1:].any()
+    np.testing.assert_allclose(w[:, :, :, 3], -w[:, :, :, 0])
+    assert not w[:, 0, :, 1:3].any()
 
 
 @pytest.mark.parametrize("kind", [Cube, BandCube])

@@ -13,11 +13,11 @@ def test_level_spikes_by_hand():
 @pytest.mark.parametrize("sfreq", [100, 128, 160, 1024])
 def test_a_sine_lands_in_its_band_at_any_rate(sfreq):
     bank = FilterBank(sfreq, n_rhythms=8)
-    X = np.cos(2 * np.pi * 12 * (np.arange(2 * sfreq) + 0.5) / sfreq)[None, None] + 1e4
+    X = np.cos(2 * np.pi * 11.5 * (np.arange(2 * sfreq) + 0.5) / sfreq)[None, None] + 1e4
     bands = bank.fit_transform(X)[0, :, 0]
     own = 1 + bands[1:].std(axis=1).argmax()
-    assert bank.bands_[own, 0] < 12 < bank.bands_[own, 1]
-    expected = np.cos(2 * np.pi * 12 * (np.arange(256) + 0.5) / 128)
+    assert bank.bands_[own, 0] < 11.5 < bank.bands_[own, 1]
+    expected = np.cos(2 * np.pi * 11.5 * (np.arange(256) + 0.5) / 128)
     np.testing.assert_allclose(bands[[0, own]], [expected] * 2, atol=0.02)
 
 
@@ -36,7 +36,7 @@ def test_spikes_are_free_of_units_and_offsets(seed, unit, offset):
     encoder = BandEncoder(FilterBank(200))
     plain, changed = (encoder.fit_transform(signal) for signal in (X, (X + offset) * unit))
     assert np.mean(plain != changed) < 1e-4
-    assert 0.3 < np.mean(plain != 0) < 0.55
+    assert 0.3 < np.mean(plain[:, :3] != 0) < 0.55 and 0.15 < np.mean(plain[:, 3:] != 0) < 0.3
 
 
 def test_a_flat_channel_stays_silent():

@@ -96,8 +96,8 @@ def test_adapting_serves_a_new_person_and_spares_the_others(people):
 
 def test_adapting_again_replaces_the_alignment(people):
     model = pooled(people[people.subjects < 2])
-    once = copy.copy(model).adapt(people[people.subjects == 3])
-    model.adapt(people[people.subjects == 2]).adapt(people[people.subjects == 3])
+    once = copy.copy(model).adapt(people.X[people.subjects == 3])
+    model.adapt(people.X[people.subjects == 2]).adapt(people.X[people.subjects == 3])
     assert len(model.people_.alignments) == 3
     np.testing.assert_allclose(model.predict_proba(people), once.predict_proba(people), atol=1e-6)
 

@@ -7,6 +7,7 @@ from brainsnn import SpikeRecord
 from brainsnn.readout import (
     DeSNN,
     DeSNNRegressor,
+    Folds,
     desnn_weights,
     merge,
     prune_output,
@@ -20,7 +21,8 @@ RECORD = SpikeRecord.from_dense([RASTER], 0.1)
 def taught(readout, weights, y):
     """A readout whose output neurons come from these weights."""
     readout.start((len(weights[0]), 1), 0.1)
-    return readout.update(rows(weights), np.array(y), np.zeros(len(y), int))
+    zeros = np.zeros(len(y), int)
+    return readout.update(rows(weights), np.array(y), zeros, Folds(zeros, 1))
 
 
 def rows(weights):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from brainsnn.readout import Domain, Shrinkage, SpikeCountLDA
+from brainsnn.readout import Domain, FoldPlanner, Shrinkage, SpikeCountLDA
 from brainsnn.readout.blocks import POWER_IN_TIME
 from brainsnn.readout.kronecker import Scatter
 from brainsnn.readout.stacking import Stacking
@@ -32,7 +32,7 @@ def dense_factors(residuals, shrinkage, trials_per_person):
 def learned(features, y, domains, **params):
     readout = SpikeCountLDA(**params).start((SITES, 40), 0.01)
     flat = np.hstack([features.reshape(len(y), -1), features.mean(axis=2)]).astype(np.float32)
-    return readout.update(flat, y, domains), flat
+    return readout.update(flat, y, domains, FoldPlanner().deal(y, domains)[1]), flat
 
 
 @given(st.integers(0, 1000))
@@ -61,7 +61,7 @@ def test_focus_raises_the_singular_values_and_keeps_the_length(focus):
     raised = s ** (1 + 2 * focus)
     expected = roots[0] @ (u * raised * np.linalg.norm(s) / np.linalg.norm(raised)) @ vt @ roots[1]
     discriminant = Scatter.zero((SITES, BINS)).add(residuals).discriminant(shrinkage, 30)
-    np.testing.assert_allclose(discriminant.weights(difference), expected, atol=1e-4)
+    np.testing.assert_allclose(discriminant.weights(difference[None])[0], expected, atol=1e-4)
 
 
 def test_with_many_trials_its_probabilities_are_those_of_plain_lda():
@@ -97,5 +97,5 @@ def test_a_person_with_labels_leans_towards_their_own_effect():
 def test_pairwise_coupling_of_consistent_odds_is_the_softmax():
     scores = np.random.default_rng(0).normal(size=(6, 3, 1))
     expected = np.exp(scores[..., 0]) / np.exp(scores[..., 0]).sum(axis=1, keepdims=True)
-    coupled = Stacking(np.ones((3, 3, 1)), np.zeros((3, 3, 1))).probabilities(scores)
+    coupled = Stacking(np.ones((3, 3, 1)), np.zeros((3, 3, 1)), None, None).probabilities(scores)
     np.testing.assert_allclose(coupled, expected)

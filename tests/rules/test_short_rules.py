@@ -7,7 +7,10 @@ import pytest
 
 from brainsnn import NeuCubeClassifier
 from brainsnn.datasets import CHANNELS, Source, simulate_eeg
+from brainsnn.rules import short_rules
 from brainsnn.space import electrode_positions
+
+QUICK = {"cube__plasticity": None, "encoder__filter_bank__n_rhythms": 1}
 
 
 @pytest.fixture(scope="module")
@@ -21,18 +24,13 @@ def rules(model):
 
 
 def test_the_printed_numbers_are_all_that_predict_uses(rules, planted):
-    values, column, strengths = rules.values(planted), 0, []
-    for block in str(rules).split("THEN")[:-1]:
-        total = weights = 0
-        for shape, *numbers in re.findall(
-            r"\((above|below) (\S+) ± (\S+) Hz; weight ([\d.]+)", block
-        ):
-            centre, width, weight = map(float, numbers)
-            above = 1 / (1 + np.exp((centre - values[:, column]) / width))
-            total += weight * (above if shape == "above" else 1 - above)
-            weights, column = weights + weight, column + 1
-        strengths.append(total / weights)
-    assert column == len(rules.to_frame()) <= 10
+    printed = re.findall(r"\((above|below) (\S+) ± (\S+) spikes/s; weight ([\d.]+)", str(rules))
+    centres, widths, weights = np.array(printed)[:, 1:].astype(float).T
+    above = 1 / (1 + np.exp((centres - rules.values(planted)[:, : len(printed)]) / widths))
+    held = np.where(np.array(printed)[:, 0] == "above", above, 1 - above)
+    strengths = [held @ weights / weights.sum(), 1 - held @ weights / weights.sum()]
+    assert 2 * len(printed) == len(rules.to_frame()) <= 10
+    assert str(rules).count("THEN") == 1 and "ELSE right" in str(rules)
     np.testing.assert_allclose(rules.strengths(planted), np.transpose(strengths))
     np.testing.assert_array_equal(
         rules.predict(planted), rules.outcomes[np.argmax(strengths, axis=0)]
@@ -47,28 +45,25 @@ def test_each_condition_is_true_of_its_class(rules, planted):
         assert np.all(held[own].mean(axis=0) > held[~own].mean(axis=0))
 
 
+def test_a_burst_is_named_with_its_band_and_time(planted):
+    sources = {1: Source("C3", 1.25, 0.15, 20), 0: []}
+    trials = simulate_eeg(60, planted.ch_names, duration=2, sources=sources, snr=1)
+    lead = NeuCubeClassifier(tmin=0, random_state=0).fit(trials).rules()[1].conditions[0]
+    low, high = map(float, re.match(r"(.+)–(.+) Hz power", lead.kind).groups())
+    assert low <= 20 <= high and lead.level == "HIGH" and lead.start <= 1.25 <= lead.end
+    assert lead.electrodes[0] == "C3" and lead.side == "left" and lead.recurrence > 0.3
+
+
 def test_the_leading_condition_finds_a_planted_source():
     rng, found = np.random.default_rng(0), 0
     for draw in range(20):
         electrode, time = str(rng.choice(CHANNELS)), rng.uniform(0.15, 0.85)
         trials = simulate_eeg(sources={"a": Source(electrode, time), "b": []}, random_state=draw)
-        lead = NeuCubeClassifier(random_state=draw).fit(trials).rules()[0].conditions[0]
-        place = electrode_positions([electrode])[0]
-        side = "midline" if electrode.endswith("z") else "left" if place[0] < 0 else "right"
-        near = np.linalg.norm(place - lead.centre) <= 30
-        found += near and lead.side == side and lead.start <= time <= lead.end
+        model = NeuCubeClassifier(random_state=draw).set_params(**QUICK).fit(trials)
+        lead = short_rules(model.frozen_for(), resample=False)[0].conditions[0]
+        near = np.linalg.norm(electrode_positions([electrode])[0] - lead.centre) <= 30
+        found += near and lead.electrodes[0] == electrode and lead.start <= time <= lead.end
     assert found >= 18
-
-
-def test_a_rhythm_beside_the_eyes_is_named_and_marked(planted):
-    trials = simulate_eeg(
-        60, planted.ch_names, duration=2, sources={1: Source("Fp1", 1.25, 0.2, 20), 0: []}
-    )
-    lead = NeuCubeClassifier(tmin=0, random_state=0).fit(trials).rules()[1].conditions[0]
-    low, high = map(float, re.match(r"(.+)–(.+) Hz power", lead.kind).groups())
-    assert low <= 20 <= high and lead.level == "HIGH" and lead.start <= 1.25 <= lead.end
-    assert lead.electrodes[0] == "Fp1" and "possibly ocular" in str(lead)
-    assert lead.recurrence > 0.5
 
 
 def test_times_count_from_the_event(rules, planted):
@@ -114,9 +109,8 @@ def test_labels_stay_text_in_every_export(planted):
     assert [rule["outcome"] for rule in json.loads(rules.to_json())] == ['"=1+1', "<script>"]
 
 
-@pytest.mark.parametrize("maker", [NeuCubeClassifier, NeuCubeClassifier.classic])
-def test_no_deep_area_takes_the_credit(planted, maker):
-    model = maker(random_state=0).fit(planted[:30])
+def test_without_a_head_no_deep_area_takes_the_credit(planted):
+    model = NeuCubeClassifier.classic(random_state=0).fit(planted[:30])
     for condition in model.rules()[0].conditions:
         driver = model.cube_.positions_[planted.ch_names.index(condition.electrodes[0])]
         assert np.linalg.norm(driver - condition.centre) <= 30

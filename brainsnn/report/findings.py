@@ -121,15 +121,19 @@ def _rule_table(rule: Rule, folded: bool) -> Table:
         {
             "": f"{'AND' if number > 1 else 'IF'}\N{NO-BREAK SPACE}{number}",
             "condition": c.statement,
+            "where": c.location.replace("-", "−") or "–",
             "membership": str(c.membership).replace("-", "−").replace(" ", "\N{NO-BREAK SPACE}"),
             "weight": c.weight,
-            "electrodes": ", ".join(c.electrodes) + " (possibly ocular)" * c.ocular,
+            "electrodes": ", ".join(c.electrodes) + " (possibly ocular)" * c.doubtful,
             "recurs": "–" if c.recurrence is None else f"{c.recurrence:.0%}",
         }
         for number, c in enumerate(rule.conditions, 1)
     ]
     caption = f"The rule for “{rule.outcome}”" + f", {rule.note}" * bool(rule.note)
-    return Table.of(caption + ": nothing stands out" * (not rows), pd.DataFrame(rows), folded)
+    table = pd.DataFrame(rows)
+    return Table.of(
+        caption + ": nothing stands out" * (not rows), table.loc[:, (table != "–").any()], folded
+    )
 
 
 def listed_rules(rules: RuleSet, drawn: bool) -> Iterator[Block]:
@@ -139,14 +143,14 @@ def listed_rules(rules: RuleSet, drawn: bool) -> Iterator[Block]:
         "condition was chosen; one that seldom recurs is not to be relied on.",
         "aside",
     )
-    to_draw = list(dict.fromkeys(rule.outcome for rule in rules))[: _MOST_DRAWN * drawn]
-    for rule in rules.rules[:_MOST_LISTED]:
+    to_draw = list(dict.fromkeys(rule.outcome for rule in rules.shown))[: _MOST_DRAWN * drawn]
+    for rule in rules.shown[:_MOST_LISTED]:
         if rule.outcome in to_draw:
             to_draw.remove(rule.outcome)
             caption = (
-                f"The rule for “{rule.outcome}”, seen from above in five windows of time. "
-                "Orange is positivity, a rise or a high level, and blue the opposite. Thicker bars "
-                "weigh more."
+                f"The rule for “{rule.outcome}”: where, in which band and, if that matters, when. "
+                "Orange is positivity, a rise or a high level, and blue the opposite. A disc is "
+                "where a source may be, a diamond the eyes and a square the scalp."
             )
             yield Picture.of(caption, viz.plot_rule, rules, rule.outcome)
         long = len(rules) > _MOST_DRAWN or len(rule.conditions) > 20

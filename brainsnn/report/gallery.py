@@ -5,16 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from .. import analysis, viz
 from ..estimators import NeuCube, NeuCubeClassifier
 from ..evaluation import TransferStudy
-from ..io.pooling import by_cap
+from ..io.pooling import by_cap, for_model
 from ..scoring import as_ids
 from ..trials import Trials
 from .blocks import Block, Picture, Text
 
 _SAMPLE = 24  # trials, which is enough for mean rates
 _MOST_CLASSES = 8
+_MOST_MAPPED = 4  # classes
+_FEWEST_TO_MAP = 8  # channels
 _MOST_CHANNELS = 256  # beyond this, a network of all channels is slow and cannot be read
 
 
@@ -23,6 +27,27 @@ def _has_rates(model: NeuCube) -> bool:
     if not (isinstance(model, NeuCubeClassifier) and model.readout_.gives_rules):
         return False
     return 1 < len(model.readout_.classes_) <= _MOST_CLASSES
+
+
+def where_and_when(model: NeuCube, trials: Trials | None) -> Iterator[Block]:
+    """Maps of the classes, if the model has a head and the trials have its classes."""
+    if not isinstance(model, NeuCubeClassifier) or trials is None or trials.y is None:
+        return
+    classes, inputs = np.unique(trials.y).tolist(), model.cube_.inputs_
+    located = inputs.cap is not None and inputs.bands is not None and len(inputs.bands) > 1
+    if not (located and len(inputs.places) >= _FEWEST_TO_MAP and 1 < len(classes) <= _MOST_MAPPED):
+        return
+    maps = model.maps(for_model(trials))
+    yield Text(
+        "These maps show where, when and in which band the trials of a class differ most from the "
+        "others, through a model of the head. They are not tested, and noise too has a greatest "
+        "difference: trust those that the rules bear out.",
+        "aside",
+    )
+    for label in classes[: 1 if len(classes) == 2 else None]:
+        for kind, name in (("power", "power"), ("wave", "mean waveform")):
+            caption = f"The {name} of “{label}” against the other trials."
+            yield Picture.of(caption, viz.plot_differences, maps, label, kind)
 
 
 def model_figures(model: NeuCube, trials: Trials | None, untested: bool) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ..evaluation import TransferStudy
-from ..rules import Condition
+from ..rules import Condition, short_rules
 from .blocks import Block, Table, Text
 
 _CONDITIONS = 3
@@ -21,7 +21,10 @@ def rule_changes(study: TransferStudy) -> Iterator[Block]:
     if (scheme := next((name for name in ranked if name != "Baseline"), None)) is None:
         return
     staged = {
-        stage: {rule.outcome: rule.conditions for rule in model.rules(_CONDITIONS)}
+        stage: {
+            rule.outcome: rule.conditions
+            for rule in short_rules(model.frozen_for(), _CONDITIONS, False)
+        }
         for stage, model in list(study.snapshots[scheme].items())[-_MOST_STAGES:]
         if model.readout_.gives_rules and 1 < len(model.readout_.classes_) <= _MOST_CLASSES
     }

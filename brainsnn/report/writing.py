@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sklearn.utils.validation import check_is_fitted
 
 from ..estimators import NeuCube
-from ..evaluation import Comparison, Evaluation, TransferStudy
+from ..evaluation import MODEL, Comparison, Evaluation, TransferStudy
 from ..files import atomic_write, check_output
 from ..io.pooling import as_pooled
 from ..rules import RuleEvidence, RuleSet
@@ -82,16 +82,21 @@ def write_report(
         if evidence is None and rules.measure is not None:
             on_rules.append(Text("These rules were not tested on held-out trials.", "warning"))
         on_rules += findings.listed_rules(rules, drawn=evidence is None or evidence.supported)
+    differences = [] if comparison is None else list(groups.differences(comparison))
     if model is not None:
         # Among people, a picture of differences would pass for a finding, which needs a test.
         several = (
             trials is not None and trials.subjects is not None and len(set(trials.subjects)) > 1
         )
-        figures += gallery.model_figures(model, trials, untested=not (several or comparison))
+        untested = not (several or comparison)
+        at_chance = evaluation is not None and not evaluation.results[MODEL].above_chance()
+        if untested and not at_chance:
+            differences += gallery.where_and_when(model, trials)
+        figures += gallery.model_figures(model, trials, untested)
     sections = {
         "Result": result or [Text("This report holds no score on held-out trials.", "warning")],
         "Controls": [] if evaluation is None else list(findings.controls(evaluation)),
-        "Differences": [] if comparison is None else list(groups.differences(comparison)),
+        "Differences": differences,
         "Rules": on_rules,
         "Figures": figures,
         "Methods": [] if evaluation is None else list(methods.methods(evaluation)),

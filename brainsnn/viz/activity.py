@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.animation import FuncAnimation
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..analysis import activation_over_time, by_place
@@ -25,7 +26,7 @@ def _sites_of(model: Model, area: Any) -> tuple[np.ndarray, str]:
     """The sites in an area of the atlas, or around a channel or a point; and a name for them."""
     cube = cube_of(model)
     sites, places = cube.layout_.sites, cube.inputs_.places
-    usable = ~np.isin(np.arange(len(sites)), [*cube.layout_.learners.flat, *cube.layout_.scalp])
+    usable = ~np.isin(np.arange(len(sites)), cube.layout_.learners)
     if not isinstance(area, str):
         point, name = np.asarray(area, float), "around ({:.0f}, {:.0f}, {:.0f})".format(*area)
     elif (index := find_channels([area], list(places.names))[0]) is not None:
@@ -42,6 +43,16 @@ def _sites_of(model: Model, area: Any) -> tuple[np.ndarray, str]:
 
 def _change(rates: np.ndarray, usual: np.ndarray) -> np.ndarray:
     return 100 * np.divide(rates - usual, usual, np.zeros_like(rates), where=usual > 0)
+
+
+def draw_bands(
+    ax: Axes, times: np.ndarray, bands: np.ndarray, table: np.ndarray, scale: Any
+) -> None:
+    """A table (n_bands, n_bins) in colour, with a row of equal height for each band."""
+    rows = np.arange(len(bands) + 1) - 0.5
+    ax.pcolormesh(times, rows, table, cmap=scale.cmap, norm=scale.norm, rasterized=True)
+    named = np.arange(0, len(bands), -(-len(bands) // _MOST_BANDS_NAMED))
+    ax.set_yticks(named, [band_name(edges) for edges in bands[named]])
 
 
 def plot_time_frequency(
@@ -94,12 +105,9 @@ def plot_time_frequency(
 
     size = (min(WIDTH, 1.8 + 2.7 * len(classes)), 3.1)
     figure, axes = panels(ax, size, 1, len(classes), sharey=True)
-    scale, rows = colour_scale(changes, signed=True), np.arange(len(order))
-    named = rows[:: -(-len(rows) // _MOST_BANDS_NAMED)]
+    scale = colour_scale(changes, signed=True)
     for ax, label, table in zip(axes, classes, changes, strict=True):
-        style = {"cmap": scale.cmap, "norm": scale.norm, "rasterized": True}
-        ax.pcolormesh(times, np.arange(len(rows) + 1) - 0.5, table, **style)
-        ax.set_yticks(named, [band_name(edges) for edges in bands[order[named]]])
+        draw_bands(ax, times, bands[order], table, scale)
         ax.set_title(plain(label, 60 // len(classes)), size="medium")
         ax.set_xlabel(TIME if len(classes) < 3 else "Time (s)")
         if before.any():

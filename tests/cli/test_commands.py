@@ -310,6 +310,7 @@ def test_a_closed_pipe_and_ctrl_c_end_quietly(model, runs):
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == ("", 141)
     with subprocess.Popen([*COMMAND, "transfer", *runs, *CUES, "--jobs", "1"], **pipes) as process:
+        assert "events were skipped" in process.stderr.readline()
         assert process.stderr.readline().startswith("Read")
         process.send_signal(signal.SIGINT)
         assert (process.stderr.read(), process.wait()) == ("Interrupted.\n", 130)

@@ -80,9 +80,9 @@ def test_commands_take_any_cap_and_rate(people, tmp_path, monkeypatch, capsys):
     run("train", *files[:2], "--no-eyes")
     model = brainsnn.load("model.brainsnn")
     assert (model.people_.ids, model.eyes) == (["sub-0", "sub-1"], False)
-    result = run("predict", "model.brainsnn", *files[::2])
+    result = run("predict", "model.brainsnn", *files)
     assert result["score"]["n_trials"] == 30
-    found = [row["p(left)"] for row in result["predictions"][30:]]
+    found = [row["p(left)"] for row in result["predictions"][60:]]
     assert found == pytest.approx(model.predict_proba(people[2])[:, 0])
     assert "This cap lacks 8 of the model's 8 channels" in " ".join(result["notes"])
     with pytest.raises(ValueError, match="no event 'up'"):

@@ -78,8 +78,9 @@ def test_a_full_report_is_ordered_escaped_and_self_contained(report, model, tria
         assert (page.sections["result"] + page.sections["controls"]).count(sentence) == 1
     assert evaluation.sentences()[0] in page.sections["result"]
     assert "The eye channels explain the score" in page.sections["result"]
-    assert all(c.statement in page.sections["rules"] for rule in rules for c in rule.conditions)
-    assert "possibly ocular" in page.sections["rules"]
+    assert all(c.statement in page.sections["rules"] for c in rules.shown[0].conditions)
+    assert "ELSE" in page.sections["rules"]
+    assert "scalp near F" in page.sections["rules"]
     assert "Brian2 2." in page.sections["versions"]
     assert plt.get_fignums() == open_figures
 
@@ -88,6 +89,7 @@ def test_rules_without_support_come_with_a_warning(report, model, trials):
     page = report(rules=area_rules(model.activity()))
     assert "no score on held-out trials" in page.sections["result"]
     assert "not tested" in page.sections["rules"]
+    assert "possibly ocular" in page.sections["rules"]
     noise = simulate_eeg(20, trials.ch_names, sources={MARKUP: [], FOREIGN: []}, random_state=1)
     assert "No evidence" in report(evidence=model.rules(2).evaluate(noise)).sections["result"]
 

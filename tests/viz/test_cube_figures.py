@@ -1,5 +1,6 @@
 import sys
 from copy import deepcopy
+from dataclasses import replace
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -12,7 +13,7 @@ from brainsnn import NeuCubeClassifier, analysis, viz
 from brainsnn.cube import NoCube
 from brainsnn.datasets import Source, simulate_eeg
 from brainsnn.encoding import StepForward
-from brainsnn.rules import area_rules, change_rules
+from brainsnn.rules import Rule, area_rules, change_rules
 from brainsnn.space import talairach, template_head
 from brainsnn.viz.glass import View
 
@@ -131,9 +132,22 @@ def test_a_planted_source_is_drawn_on_its_side_and_at_its_time(default):
         (condition.start, condition.end - condition.start)
     )
     assert line.get_xlim() == (-0.25, 0.75)
-    windows, within = np.divmod([5 * d.center[0] / brains.get_xlim()[1] for d in brains.patches], 1)
+    badges = np.array([badge.get_xdata()[0] for badge in brains.lines])
+    windows, within = np.divmod(5 * badges / brains.get_xlim()[1], 1)
     assert 3 in windows and 0 not in windows  # the source peaks 0.7 s into the trial
     assert np.all(within > 0.5)
+
+
+def test_a_coupling_at_rest_is_a_line_and_has_no_time_line(default, shown):
+    first = default.rules(1)[0].conditions[0]
+    places = {"centre": (-40, 20, 30), "partner_centre": (40, -60, 30), "partner": "there"}
+    words = {"area": "here", "kind": "8–13 Hz coupling", "level": "HIGH", "origin": "brain"}
+    figure = viz.plot_rule(Rule("rest", (replace(first, timed=False, **places, **words),)))
+    texts = shown(figure)
+    assert {"here and there are in step at 8–13 Hz", "Weight in the rule"} <= set(texts)
+    assert "Time from the event (s)" not in texts
+    (link,) = [line for line in figure.axes[0].lines if np.ptp(line.get_ydata())]
+    assert np.diff(link.get_xydata(), axis=0)[0] == pytest.approx([85, -85], abs=3)
 
 
 def test_published_and_empty_rules_are_drawn(model, trials, shown):
@@ -167,11 +181,30 @@ def test_a_burst_shows_in_its_area_band_and_time():
     burst, rest = (ax.collections[0].get_array() for ax in figure.axes[:2])
     row, column = np.unravel_index(burst.argmax(), burst.shape)
     assert np.sort(model.bands_[1:].mean(axis=1))[row] == pytest.approx(20, abs=3)
-    assert column == 5  # 0.7 s into the trial
+    middle = np.average((np.arange(8) + 0.5) / 8, weights=burst[row].clip(min=0))
+    assert middle == pytest.approx(0.7, abs=0.06)
     far = viz.plot_time_frequency(model, eeg, "O1", n_bins=8).axes[0].collections[0].get_array()
     assert max(rest[row, column], far[row, column]) < burst.max() / 2
     with pytest.raises(ValueError, match="Areas that do: left"):
         viz.plot_time_frequency(model, eeg, "left elbow")
+
+
+def test_the_map_of_a_burst_shows_its_side_band_and_time():
+    names = ["F3", "F4", "T7", "C3", "Cz", "C4", "T8", "P3", "P4", "Oz"]
+    sources = {"burst": Source("C4", 0.7, 0.1, frequency=20, amplitude=4), "rest": []}
+    eeg = simulate_eeg(30, names, sources=sources)
+    maps = NeuCubeClassifier(random_state=0).fit(eeg).maps(eeg)
+    brains, course = viz.plot_differences(maps, "burst").axes[:2]
+    left, _, right = (image.get_array()[..., 3].sum() for image in brains.images)
+    assert right > 5 * left
+    (box,) = course.patches
+    assert box.get_x() < 0.7 < box.get_x() + box.get_width()
+    bands = maps.bands[round(box.get_y() + 0.5) :][: box.get_height()]
+    assert bands.min() < 20 < bands.max()
+    figure = viz.plot_differences(maps, "rest", "wave", time=(0, 0.5))
+    assert figure.axes[0].get_title().startswith("“rest”: wave at 0.00 to 0.50 s")
+    with pytest.raises(ValueError, match="band must overlap"):
+        viz.plot_differences(maps, band=(200, 300))
 
 
 def test_the_film_steps_through_the_rates(classic, trials, tmp_path):

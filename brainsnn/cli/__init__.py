@@ -60,7 +60,7 @@ def _check_outputs(args: Namespace) -> None:
             continue
         if (path := Path(given).expanduser().resolve()) in taken:
             raise ValueError(f"{given} is also an input. Choose another name for --{name}.")
-        if suffixes and Path(given).suffix.lower() not in suffixes:
+        if suffixes and not given.lower().endswith(suffixes):
             raise ValueError(f"--{name} must end in {' or '.join(suffixes)}, but is {given!r}.")
         check_output(given, args.overwrite)
         if not os.access(path.parent, os.W_OK):

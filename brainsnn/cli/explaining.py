@@ -34,7 +34,7 @@ _DEMO_CONDITIONS = 3
 
 def rules(args: Namespace, console: Console) -> None:
     form, options = _form(args)
-    model = _classifier(args.model, args)
+    model = classifier_in(args.model, args)
     trials = _labelled(model, inputs.read(args, console, model), console) if args.files else None
     people = set() if trials is None or trials.subjects is None else set(trials.subjects.tolist())
     subject = args.subject
@@ -67,9 +67,10 @@ def rules(args: Namespace, console: Console) -> None:
     console.result([*parts, wrote], data)
 
 
-def _classifier(path: str, args: Namespace) -> NeuCubeClassifier:
+def classifier_in(path: str, args: Namespace) -> NeuCubeClassifier:
+    """The saved model, which must be a classifier."""
     if not isinstance(model := inputs.open_model(path, args), NeuCubeClassifier):
-        raise ValueError(f"{path} holds a regressor. Rules need a classifier.")
+        raise ValueError(f"{path} holds a regressor. Rules and maps need a classifier.")
     return model
 
 
@@ -96,7 +97,7 @@ def _make(
     if form == "short":
         return model.rules(subject=subject, **options)
     if form == "change":
-        before = _classifier(options.pop("before"), args)
+        before = classifier_in(options.pop("before"), args)
         earlier = before.activity(subject if subject in before.people_.ids else None)
         return change_rules(earlier, model.activity(subject), **options)
     make: Any = area_rules if form == "areas" else cluster_rules

@@ -110,6 +110,18 @@ def _rules(parser: ArgumentParser) -> None:
     add_reading(parser, for_model=True)
 
 
+def _maps(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL")
+    add("files", nargs="+", metavar="FILE", help="labelled recordings")
+    add("--n-bins", type=count, default=12, metavar="N", help="of time (default: 12)")
+    add = parser.add_argument_group("for an image").add_argument
+    add("--label", metavar="CLASS", help="whose map (default: the first class)")
+    add("--band", type=float, nargs=2, metavar="HZ", help="its power (default: the waveform)")
+    add("--baseline", action="store_true", help="the change in power from before the event")
+    add_reading(parser, for_model=True)
+
+
 def _stream(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL")
@@ -225,6 +237,18 @@ _COMMANDS = {
         (".txt", *_TABLES),
         seed=False,
         report=True,
+    ),
+    "maps": _Command(
+        "mapping:maps",
+        "show where, when and in which band the classes of recordings differ",
+        _maps,
+        (
+            "model.brainsnn S001R12.edf",
+            "model.brainsnn recordings --label left --band 8 30 -o left.nii.gz",
+        ),
+        "write the peaks as .csv or .json, or one map as .nii or .nii.gz",
+        (*_TABLES, ".nii", ".nii.gz"),
+        seed=False,
     ),
     "stream": _Command(
         "streaming:stream",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
@@ -107,6 +108,9 @@ def _calibrate(
 ) -> pd.DataFrame:
     design, tables = plan.design, []
     for others, own in adapted(fit_fold(model, trials, design, fold), trials, design, fold):
+        if own.declined:
+            person = design.people[own.test[0]]
+            warnings.warn(f"The model did not adapt to {person}'s first run.", stacklevel=2)
         labelled = _in_turn(design, np.asarray(own.adapt))
         for name, start in ((WITH_OTHERS, others), (OWN_ALONE, clone(model))):
             for size in [size for size in sizes if size or name == WITH_OTHERS]:

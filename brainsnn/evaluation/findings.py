@@ -15,7 +15,7 @@ from .controls import BASELINES, EYES_ONLY, MODEL, NO_CUBE, NO_PLASTICITY, RHYTH
 _MOST = 0.75  # of the model's lead over chance: what a control must keep to explain the score
 _SAME_ORDER = 4  # people or runs, from which the same order of classes in all is no accident
 
-NOVEL, CAPS = "novel", "caps"
+NOVEL, CAPS, DECLINED = "novel", "caps", "declined"
 SCORE, DECISIONS, SPLIT, COPIES, CONFOUND = "score", "decisions", "split", "copies", "confound"
 EYES, RHYTHMS, PART, BASELINE, SKIPPED = "eyes", "rhythms", "part", "baseline", "skipped"
 
@@ -27,8 +27,8 @@ class Finding:
     Attributes
     ----------
     topic : str
-        "score", "decisions", "novel", "caps", "split", "copies", "confound", "eyes", "rhythms",
-        "part", "baseline" or "skipped".
+        "score", "decisions", "novel", "declined", "caps", "split", "copies", "confound", "eyes",
+        "rhythms", "part", "baseline" or "skipped".
     verdict : str
         A word for the outcome, such as "explain", "partly" or "no" for the eyes.
     facts : dict

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
 from dataclasses import dataclass, replace
@@ -20,6 +22,8 @@ from ..scoring import PEOPLE, Design, Fold, prediction_table
 from ..trials import Trials
 from .baselines import AlignedBaseline, probabilities
 from .controls import Change
+
+_DECLINED = ".*adapt leaves them unused"
 
 
 def stacked(tables: Mapping[Any, pd.DataFrame], column: str) -> pd.DataFrame:
@@ -64,14 +68,22 @@ def fit_fold(
 def adapted(
     model: BaseEstimator, trials: Trials, design: Design, fold: Fold, change: Change = None
 ) -> Iterator[tuple[BaseEstimator, Fold]]:
-    """For each new person of a fold, a copy of the fitted model that is adapted to them."""
+    """For each new person of a fold, a copy of the fitted model that is adapted to them.
+
+    The person's fold tells if the model declined to adapt, in place of its warning.
+    """
     if fold.adapt is None or not hasattr(model, "adapt"):
         yield model, fold
         return
     for own in fold.by_person(design):
         twin = copy(model) if isinstance(model, NeuCube) else deepcopy(model)
-        twin.adapt(inputs_for(model, trials, np.asarray(own.adapt), change))
-        yield twin, own
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.filterwarnings("always", _DECLINED)
+            twin.adapt(inputs_for(model, trials, np.asarray(own.adapt), change))
+        others = [w.message for w in caught if not re.match(_DECLINED, str(w.message))]
+        for message in others:
+            warnings.warn(message, stacklevel=2)
+        yield twin, own if len(others) == len(caught) else replace(own, declined=True)
 
 
 def predictions_of(
@@ -99,6 +111,7 @@ class FoldResult:
     predictions: pd.DataFrame
     by_rules: pd.DataFrame | None = None
     rules: Sequence[Rule] = ()
+    declined: Sequence[str] = ()  # the people to whom the model would not adapt
 
 
 def predict_fold(
@@ -110,17 +123,18 @@ def predict_fold(
     with_rules: bool = False,
 ) -> FoldResult:
     """Fit, adapt and predict."""
-    tables, by_rules, rules = [], [], None
+    tables, by_rules, declined, rules = [], [], list[str](), None
     fitted = fit_fold(model, trials, design, fold, change)
     for twin, own in adapted(fitted, trials, design, fold, change):
         tables.append(predictions_of(twin, trials, design, own.test, change))
+        declined += [str(design.people[own.test[0]])] * own.declined
         if with_rules:
             rules = short_rules(twin.frozen_for(), resample=False)
             X, network = inputs_for(twin, trials, own.test), tables[-1]["predicted"].to_numpy()
             by_rules.append(tested(rules, X, own.test, network))
     if rules is None:
-        return FoldResult(pd.concat(tables))
-    return FoldResult(pd.concat(tables), pd.concat(by_rules), rules.rules)
+        return FoldResult(pd.concat(tables), declined=declined)
+    return FoldResult(pd.concat(tables), pd.concat(by_rules), rules.rules, declined)
 
 
 def try_fold(trials: Trials, *job: Any) -> FoldResult | ValueError:

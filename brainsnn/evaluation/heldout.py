@@ -139,6 +139,7 @@ def evaluate(
         model=type(model).__name__,
         parameters=described(given),
         n_channels=(len(shared_channels(trials)), trials.shape[1]),
+        declined=[person for fold in own for person in fold.declined],
         fitted=fitted,
         rules=rules,
         evidence=evidence,

@@ -17,6 +17,7 @@ from .findings import (
     CAPS,
     CONFOUND,
     DECISIONS,
+    DECLINED,
     NOVEL,
     SCORE,
     SPLIT,
@@ -65,6 +66,8 @@ class Evaluation:
         The model's class and its parameters.
     n_channels : tuple of int
         Those that every cap has, and those that any has.
+    declined : list of str
+        The held-out people whose trials the model would not adapt on.
     fitted, rules, evidence, comparison : optional
         With ``explain=True``: the model of all trials, its `RuleSet`, their `RuleEvidence`, and
         the `Comparison` of the classes over people.
@@ -80,6 +83,7 @@ class Evaluation:
     model: str
     parameters: dict[str, Any]
     n_channels: tuple[int, int]
+    declined: list[str]
     fitted: SupervisedNeuCube | None = None
     rules: RuleSet | None = None
     evidence: RuleEvidence | None = None
@@ -134,6 +138,8 @@ class Evaluation:
         if novel.any():
             counts = {"n_novel": int(novel.sum()), "n_trials": len(novel)}
             found.append(Finding(NOVEL, facts=counts, doubt=novel.mean() > 0.05))
+        if self.declined:
+            found.append(Finding(DECLINED, facts={"people": self.declined}, doubt=True))
         if (n := self.n_channels)[0] < n[1]:
             found.append(Finding(CAPS, facts={"n_shared": n[0], "n_channels": n[1]}, doubt=True))
         return [

@@ -74,6 +74,13 @@ def _copies(_: str, facts: dict[str, Any]) -> str:
     return f"Trials left out as copies of others: {facts['n_trials']}.{whole}"
 
 
+def _declined(_: str, facts: dict[str, Any]) -> str:
+    return (
+        f"The model did not adapt to {list_names(facts['people'])}: the trials given for that were "
+        "too few, or seemed to be of one class."
+    )
+
+
 def _eyes(verdict: str, facts: dict[str, Any]) -> str:
     alone = "the channels beside the eyes alone give {metric} {score:.2f}".format(**facts)
     return _EYES[verdict].format(alone=alone)
@@ -104,6 +111,7 @@ _WRITERS: dict[str, Callable[[str, dict[str, Any]], str]] = {
     findings.DECISIONS: lambda _, facts: wording.decisions_text(facts["decisions"]),
     findings.NOVEL: lambda _, facts: wording.novel_text(facts["n_novel"], facts["n_trials"]),
     findings.CAPS: lambda _, facts: _CAPS.format(**facts),
+    findings.DECLINED: _declined,
     findings.SPLIT: lambda _, facts: wording.plan_text(facts["plan"]),
     findings.COPIES: _copies,
     findings.CONFOUND: lambda verdict, facts: _CONFOUNDS[verdict].format(**facts),

@@ -118,9 +118,8 @@ class RuleEvidence:
         if self.supported:
             return "The rules predict better than chance."
         if self.scores.above_chance(_SUGGESTIVE):
-            return (
-                f"Weak evidence that the rules beat chance: test them on more {self.scores.unit}."
-            )
+            more = "people" if self.scores.n_people > 1 else self.scores.unit
+            return f"Weak evidence that the rules beat chance: test them on more {more}."
         if not (
             self.scores.testable(ALPHA)
             or (self.scores.testable() and self.p_value > wording.SUGGESTIVE)

@@ -23,11 +23,15 @@ _LEAST_TRAINING = 3
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """The indices of trials to train on, to test on, and for new people to adapt on."""
+    """The indices of trials to train on, to test on, and for new people to adapt on.
+
+    ``declined`` tells that a model was given those and left them unused.
+    """
 
     train: np.ndarray
     test: np.ndarray
     adapt: np.ndarray | None = None
+    declined: bool = False
 
     def by_person(self, design: Design) -> list[Fold]:
         """The fold for each of its tested people alone."""

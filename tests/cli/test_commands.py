@@ -5,6 +5,7 @@ import subprocess
 import sys
 from argparse import Namespace
 
+import nibabel
 import numpy as np
 import pandas as pd
 import pytest
@@ -161,6 +162,18 @@ def test_rules_with_evidence_and_exports(run, model, runs):
     assert "within" in run("rules", model, "--level", "gyrus", "--crisp")
     assert "cluster at" in run("rules", model, "--form", "clusters")
     assert "does not apply" in run("rules", model, "--form", "short", "--crisp", code=1)
+
+
+def test_maps_as_a_table_and_as_an_image(run, model, runs):
+    clf = brainsnn.load(model)
+    expected = clf.maps(brainsnn.io.read_for(clf, runs[2]), n_bins=2)
+    words = ["maps", model, runs[2], "--n-bins", 2, "-o"]
+    assert "not tested" in run(*words, "peaks.csv")
+    assert pd.read_csv("peaks.csv")["area"].tolist() == expected.to_frame()["area"].tolist()
+    run(*words, "map.nii.gz", "--label", "right", "--band", 8, 30)
+    image = expected.to_nifti("right", band=(8, 30))
+    np.testing.assert_array_equal(nibabel.load("map.nii.gz").get_fdata(), image.get_fdata())
+    assert "choose an image" in run("maps", model, runs[2], "--band", 8, 30, code=1)
 
 
 def test_demo_writes_nothing(run, tmp_path):

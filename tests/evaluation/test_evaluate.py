@@ -130,15 +130,22 @@ def test_arrays_epochs_and_trials_agree(result):
 
 
 def test_a_new_persons_labels_reach_no_model():
-    trials = simulated(18, n_subjects=3, snr=2)
+    trials = simulated(30, n_subjects=3, snr=2)
     flipped = replace(trials, y=np.where(trials.subjects == 0, trials.y[::-1], trials.y))
     one, other = (run(NeuCubeClassifier(), t).predictions for t in (trials, flipped))
     assert set(one["run"]) == {1, 2}
     assert one.query("person == '0'")["p(left)"].equals(other.query("person == '0'")["p(left)"])
-    by_hand = NeuCubeClassifier(random_state=0).fit(trials[18:], subjects=trials.subjects[18:])
+    by_hand = NeuCubeClassifier(random_state=0).fit(trials[30:], subjects=trials.subjects[30:])
     assert np.allclose(
-        by_hand.adapt(trials.X[:6]).predict_proba(trials.X[6:18])[:, 0], one["p(left)"][:12]
+        by_hand.adapt(trials.X[:10]).predict_proba(trials.X[10:30])[:, 0], one["p(left)"][:20]
     )
+
+
+@pytest.mark.filterwarnings("error:.*adapt leaves")
+def test_people_whom_the_model_would_not_adapt_to_are_named():
+    result = run(NeuCubeClassifier(), simulated(18, n_subjects=2, snr=2))
+    assert result.declined == ["0", "1"]
+    assert "The model did not adapt to 0, 1" in result.summary()
 
 
 def test_scores_by_hand():

@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.base import ClassifierMixin, clone
 from sklearn.metrics import accuracy_score
 from sklearn.utils import check_scalar
@@ -15,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..fitted import FittedClassifier
 from ..parts import is_fitted_name, keys_of
-from ..readout import POOLED, ClassReadout, DeSNN, FoldPlanner, Folds, SpikeCountLDA
+from ..readout import POOLED, ClassReadout, DeSNN, Domain, FoldPlanner, Folds, SpikeCountLDA
 from ..readout.coincidences import Coincidences
 from ..rules import Activity, RuleSet, short_rules
 from ..scoring import as_ids, target_is_person
@@ -29,6 +30,7 @@ from .stage import Stage, chunk_size
 from .supervised import SupervisedNeuCube
 
 MAX_CLASSES = 200
+_MOST_TRIED = 12  # people of a stage
 
 
 class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
@@ -76,7 +78,9 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
     """
 
     tag = "classifier"
-    saved = SupervisedNeuCube.saved | keys_of("classes", "planner", "coincidences", "unaligned")
+    saved = SupervisedNeuCube.saved | keys_of(
+        "classes", "planner", "coincidences", "unaligned", "stranger_sums"
+    )
 
     _readout_kind = ClassReadout
     classes_: np.ndarray
@@ -165,6 +169,7 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
         """One class does not show whether the target belongs to people, so both ways are kept."""
         self.planner_ = FoldPlanner(self._new_cube().part("schedule").n_folds)
         self.coincidences_: Coincidences | None = None
+        self.stranger_sums_ = np.zeros(2)
         self.unaligned_: NeuCubeClassifier | None = None
         blank = self._snapshot()
         self._learn_stage(batch, y, self._aligns(batch, y))
@@ -196,6 +201,30 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
         together = later and all(len(np.unique(y[people == p])) == 1 for p in np.unique(people))
         self.planner_, folds = self.planner_.deal(y, people, together and self._encoder.per_person)
         return folds
+
+    def _update(self, features: np.ndarray, y: np.ndarray, stage: Stage, folds: Folds) -> None:
+        """Also see how much of these people's odds would hold if they had no alignment."""
+        super()._update(features, y, stage, folds)
+        if not (self.people_.is_stranger(POOLED) and self.readout_.counts_trials):
+            return
+        for group in stage.groups[:: -(-len(stage.groups) // _MOST_TRIED)]:
+            some = np.linspace(0, len(group.numbers) - 1, 2, dtype=int)
+            pooled = self.people_.front_end(POOLED).through(group.window, self.window_)
+            unaligned = self._mean_features(pooled.draws(group.trials.X[some]))
+            own = Domain(int(stage.domains[group.numbers[0]]))
+            x, target = (
+                _log_odds(self.readout_.predict_features(*each)).ravel()
+                for each in ((unaligned, POOLED), (features[group.numbers[some]], own))
+            )
+            self.stranger_sums_ = self.stranger_sums_ + [x @ target, x @ x]
+
+    def _answers(self, features: np.ndarray, domain: Domain) -> np.ndarray:
+        """Without an alignment, a person's own offset passes for evidence, so odds are tempered."""
+        probabilities = super()._answers(features, domain)
+        if not (self.people_.is_stranger(domain) and self.stranger_sums_[1]):
+            return probabilities
+        slope = np.clip(np.divide(*self.stranger_sums_), 0.05, 1)
+        return softmax(slope * _log_odds(probabilities), axis=1)
 
     def _remember(self, stage: Stage, y: np.ndarray, folds: Folds, teaching: bool) -> None:
         inputs, before = self.cube_.inputs_, self.coincidences_
@@ -338,3 +367,8 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
     def activity(self, subject: Any = None) -> Activity:
         """The stored firing rates of each prototype, for the published forms of rules."""
         return Activity.of(self.frozen_for(subject))
+
+
+def _log_odds(probabilities: np.ndarray) -> np.ndarray:
+    logs = np.log(probabilities.clip(min=1e-300))
+    return logs - logs.mean(axis=1, keepdims=True)

@@ -199,6 +199,7 @@ def _estimator(kind: type[NeuCube], parameters: State, fitted: State) -> NeuCube
     if wired.blueprint_.supervised:
         wired.classes_ = fitted.get("classes", np.empty(0)).tolist()
     later = {"novelty": None, "coincidences": None, "unaligned": None, "planner": _planner(fitted)}
+    later["stranger_sums"] = np.zeros(2)
     later = {key: value for key, value in later.items() if key in kind.saved}
     return _part(kind, parameters | {"head": False}, fitted, **later)
 

@@ -13,6 +13,7 @@ from ..state import Saved
 _MARGIN = 1.3  # times the distance that 1 in 100 training trials exceeds
 _LEAST_LIMITS = (0.95, 0.37, 0.37)
 _STRANGER = np.array([2.0, 1.5, 2.0])  # times the limits, for someone with no alignment
+_WELL = np.array([0.2, 0.7, 0.45])  # of the limits
 _FEWEST = 10  # training trials
 
 
@@ -62,6 +63,10 @@ class Novelty(Saved):
         rare = np.quantile(self.distances(rates, inputs), 0.99, axis=0, method="lower")
         limits = np.maximum(self.limits, np.minimum(_MARGIN * rare, rare + 0.1))
         return replace(self, limits=limits, n_trials=self.n_trials + len(rates))
+
+    def familiar(self, rates: np.ndarray, inputs: Inputs) -> bool:
+        """Whether most of these trials lie well within the limits."""
+        return bool((np.median(self.distances(rates, inputs), axis=0) < self.limits * _WELL).all())
 
     def marks(self, rates: np.ndarray, inputs: Inputs, aligned: bool) -> np.ndarray:
         """Which trials lie beyond the limits, (n_trials,)."""

@@ -17,7 +17,8 @@ from .frontend import FrontEnd
 class Alignment(Saved):
     """One person on one day: their front end, their id if any, and whether they gave labels.
 
-    ``alias`` is the id that came with the data, where the caller stated another.
+    ``alias`` is the id that came with the data, where the caller stated another. ``borrowed``
+    marks the front end of an average person, for someone whose trials could not give their own.
     """
 
     tag = "alignment"
@@ -26,6 +27,7 @@ class Alignment(Saved):
     subject: str | None
     labelled: bool
     alias: str | None = None
+    borrowed: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +108,11 @@ class People(Saved):
                 "trials first, or give no id."
             )
         return Domain(own[-1], own)
+
+    def is_stranger(self, domain: Domain) -> bool:
+        """Whether a domain has only the front end of an average of several people."""
+        own = None if domain.index is None else self.alignments[domain.index]
+        return (own is None or own.borrowed) and len(self._labelled()) > 1
 
     def front_end(self, domain: Domain) -> FrontEnd:
         """The front end of a domain, or that of everyone who gave labels."""

@@ -6,7 +6,6 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +23,8 @@ from .novelty import Novelty, line_rates
 from .people import Alignment
 from .seen import Seen
 from .stage import Stage, chunk_size
+
+_MOST_JUDGED = 24  # trials
 
 
 class SupervisedNeuCube(NeuCube, ABC):
@@ -100,8 +101,11 @@ class SupervisedNeuCube(NeuCube, ABC):
         if not self.cube_.replay:
             self.cube_.end_stage(len(stage))
             self._remember(stage, y, folds, teaching=False)
-        self.readout_.update(np.concatenate(features), y, stage.domains, folds)
+        self._update(np.concatenate(features), y, stage, folds)
         self._note(stage, np.concatenate(rates), y, batch.ids)
+
+    def _update(self, features: np.ndarray, y: np.ndarray, stage: Stage, folds: Folds) -> None:
+        self.readout_.update(features, y, stage.domains, folds)
 
     def _folds(self, batch: Batch, y: np.ndarray) -> Folds:
         return Folds(np.zeros(len(y), int), 1)
@@ -140,7 +144,7 @@ class SupervisedNeuCube(NeuCube, ABC):
         flat = ~np.ptp(signals, axis=2).any(axis=1)
         if self.novelty_ is None:
             return flat
-        aligned = domain.index is not None or len(self.people_.alignments) == 1
+        aligned = not self.people_.is_stranger(domain)
         return flat | self.novelty_.marks(line_rates(spikes), self.cube_.inputs_, aligned)
 
     def novel(self, X: Any, subjects: Any = None) -> np.ndarray:
@@ -150,12 +154,15 @@ class SupervisedNeuCube(NeuCube, ABC):
         """
         return self._stacked(X, subjects, lambda at, own, X: self._strange(at, X, own.encode(X)))
 
+    def _answers(self, features: np.ndarray, domain: Domain) -> np.ndarray:
+        return self.readout_.predict_features(features, domain)
+
     def _predict(self, X: Any, subjects: Any) -> tuple[np.ndarray, np.ndarray]:
         """The readout's answers, and `novel`."""
 
         def respond(domain: Domain, front_end: FrontEnd, signals: np.ndarray) -> tuple:
             draws = list(front_end.draws(signals))
-            answers = self.readout_.predict_features(self._mean_features(draws), domain)
+            answers = self._answers(self._mean_features(draws), domain)
             strange = self._strange(domain, signals, draws[0][1])
             return answers, strange, strange.all() and not np.ptp(signals, axis=2).any()
 
@@ -220,9 +227,7 @@ class SupervisedNeuCube(NeuCube, ABC):
         features, reason = self._features_of(group, front_end), ""
         if len(features) < FEWEST_TO_ALIGN:
             reason = f"There are only {len(features)} trials"
-        elif self.readout_.seems_one_class(
-            features, partial(self._features_of, group, known), before
-        ):
+        elif self._seems_one_class(group, features, before):
             reason = "The trials seem to be of one class"
         if reason:
             warnings.warn(
@@ -234,10 +239,19 @@ class SupervisedNeuCube(NeuCube, ABC):
                 self.people_ = replace(self.people_, adapted=before.index)
                 return
             front_end, features = replace(known, window=group.window), features[:0]
-        alignment = Alignment(front_end, subject, False, alias)
+        alignment = Alignment(front_end, subject, False, alias, borrowed=bool(reason))
         self.people_, domain = self.people_.with_adapted(alignment)
         self.readout_.adapt(features, domain)
         self._remember_unlabelled(None if reason else group, front_end, domain)
+
+    def _seems_one_class(self, group: Group, aligned: np.ndarray, before: Domain) -> bool:
+        seeing = self.people_.front_end(before).through(group.window, self.window_)
+        some = np.random.default_rng(0).permutation(len(aligned))[:_MOST_JUDGED]
+        draws = list(seeing.draws(group.trials.X[some]))
+        rates, novelty = line_rates(draws[0][1]), self.novelty_
+        familiar = novelty is None or novelty.familiar(rates, self.cube_.inputs_)
+        unaligned = self._mean_features(draws)
+        return self.readout_.seems_one_class(aligned[some], unaligned, before, familiar)
 
     def _features_of(self, group: Group, front_end: FrontEnd) -> np.ndarray:
         seeing = front_end.through(group.window, self.window_)

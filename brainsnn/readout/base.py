@@ -111,11 +111,12 @@ class Readout(Part, ABC):
         return self
 
     def seems_one_class(
-        self, aligned: np.ndarray, unaligned: Callable[[], np.ndarray], before: Domain
+        self, aligned: np.ndarray, unaligned: np.ndarray, before: Domain, familiar: bool
     ) -> bool:
         """Whether adapting to some trials would take their class for their baseline.
 
-        ``aligned`` are their features after that, and ``unaligned`` gives them as in ``before``.
+        ``aligned`` are their features after that, and ``unaligned`` as in the domain ``before``.
+        ``familiar`` tells whether they look like the training trials as they are.
         """
         return False
 

@@ -154,15 +154,16 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         return self
 
     def seems_one_class(
-        self, aligned: np.ndarray, unaligned: Callable[[], np.ndarray], before: Domain
+        self, aligned: np.ndarray, unaligned: np.ndarray, before: Domain, familiar: bool
     ) -> bool:
         """If nearly all look like one class as they are, and vary no more than one class does."""
-        if self.stacking_.separations.max() < _HARMLESS:
+        votes = np.bincount(self.predict_features(unaligned, before).argmax(axis=1))
+        if self.stacking_.separations.max() < _HARMLESS or votes.max() < _NEARLY_ALL * len(aligned):
             return False
-        votes = np.bincount(self.predict_features(unaligned(), before).argmax(axis=1))
-        if votes.max() < _NEARLY_ALL * len(aligned):
-            return False
-        return not self.stacking_.varies_as_a_mixture(self.scores(aligned), int(votes.argmax()))
+        # A stranger's power, unlike their waveform, has an offset that can look like any class.
+        by_waves = self.plan_.names[self.stacking_.evidence.argmax()] in (WAVE, SLOW_WAVE)
+        scores, label = self.scores(aligned), int(votes.argmax())
+        return self.stacking_.varies_as_one_class(scores, label, surely=not (familiar or by_waves))
 
     def update(
         self, features: np.ndarray, y: np.ndarray, domains: np.ndarray, folds: Folds

@@ -86,7 +86,7 @@ class Locator:
         """The source of a pattern (n_lines,), or two that share it about evenly."""
         whole, fitted = self._fit(pattern := unit(pattern))
         missed = np.square(pattern - fitted).sum()
-        if not _SPLIT[0] < missed < _SPLIT[1]:
+        if whole.origin == EYES or not _SPLIT[0] < missed < _SPLIT[1]:
             return [whole]
         # One dipole would lie between two sources, so the search starts from the peak alone.
         distances = np.linalg.norm(

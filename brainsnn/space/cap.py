@@ -12,7 +12,7 @@ from ..state import Saved
 from .head import Head, template_head
 
 _SAME_PLACE = 0.5  # mm
-_FAINTEST_EYES = 0.1  # of what the nearest electrode of a full cap sees
+_FAINTEST_EYES = 0.02  # of what an electrode right beside an eye sees
 # Variances, in units of that of the brain's own activity at an electrode.
 _AT_ONE_ELECTRODE, _AT_THE_REFERENCE = 0.01, 3.0
 

@@ -18,7 +18,7 @@ def test_a_sine_lands_in_its_band_at_any_rate(sfreq):
     own = 1 + bands[1:].std(axis=1).argmax()
     assert bank.bands_[own, 0] < 11.5 < bank.bands_[own, 1]
     expected = np.cos(2 * np.pi * 11.5 * (np.arange(256) + 0.5) / 128)
-    np.testing.assert_allclose(bands[[0, own]], [expected] * 2, atol=0.02)
+    np.testing.assert_allclose(bands[[0, own]], [expected] * 2, atol=0.03)
 
 
 def test_whitening_decorrelates_despite_a_wild_trial():

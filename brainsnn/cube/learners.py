@@ -18,7 +18,7 @@ from .network import Blueprint
 from .synapses import Projection
 from .wiring import Circuit
 
-_CHUNK = 32  # trials in one run
+_CHUNK = 64  # trials in one run
 
 
 def with_learners(

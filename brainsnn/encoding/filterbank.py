@@ -66,7 +66,7 @@ class FilterBank(TransformerMixin, Part):
         rhythms: tuple[float, float] | None = None,
         n_rhythms: int | None = None,
         rate: float = 128.0,
-        n_lines: int = 512,
+        n_lines: int = 384,
     ) -> None:
         self.sfreq = sfreq
         self.wave = wave

@@ -216,7 +216,7 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
                 _log_odds(self.readout_.predict_features(*each)).ravel()
                 for each in ((unaligned, POOLED), (features[group.numbers[some]], own))
             )
-            self.stranger_sums_ = self.stranger_sums_ + [x @ target, x @ x]
+            self.stranger_sums_ = self.stranger_sums_ + x @ np.c_[target, x]
 
     def _answers(self, features: np.ndarray, domain: Domain) -> np.ndarray:
         """Without an alignment, a person's own offset passes for evidence, so odds are tempered."""

@@ -16,9 +16,9 @@ from ..readout.errors import errors
 from ..readout.heldout import Samples
 from .stage import MOST_HELD, Stage
 
-_FEWEST = 8  # trials in a stage
+_FEWEST, _MOST = 8, 1500  # trials of a stage
 _GROWTH = 1.5  # times the trials of the last time, before it is worth learning anew
-_MOST_TRIALS = 600  # in a pass
+_MOST_STEPS = 150_000  # of all trials in a pass
 _SPONTANEOUS = 0.02  # added to w·K·w, so that its root has a slope at 0
 
 
@@ -50,7 +50,8 @@ def teach(
         Learners(cube.blueprint_, cube.layout_, cube.inputs_),
         cube.part("schedule"),
     )
-    which = _subset(y, MOST_HELD // stage.spikes(np.arange(1)).nbytes)
+    n_lines, n_steps = stage.spikes(np.arange(1)).shape[1:]
+    which = _subset(y, min(MOST_HELD // n_lines, _MOST_STEPS) // n_steps)
     spikes, labels = stage.spikes(which), np.searchsorted(after.sums.classes, y[which])
     if len(np.unique(y)) == len(counts) and 2 * len(y) > counts.sum():
         run = _from_trials(learners, spikes, labels, stage.domains[which], folds.take(which))
@@ -90,7 +91,7 @@ def _descend(
 
 def _subset(y: np.ndarray, most: int) -> np.ndarray:
     """An even sample of each class."""
-    each = max(min(most, _MOST_TRIALS) // len(classes := np.unique(y)), 4)
+    each = max(min(most, _MOST) // len(classes := np.unique(y)), 4)
     members = [np.flatnonzero(y == label) for label in classes]
     kept = [own[np.arange(n := min(each, len(own))) * len(own) // n] for own in members]
     return np.sort(np.concatenate(kept))

@@ -126,13 +126,13 @@ class SupervisedNeuCube(NeuCube, ABC):
 
     def _mean_features(self, draws: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
         """The mean over `Encoder.draws` of each trial's features."""
-        for number, (which, spikes) in enumerate(draws):
-            own = self.readout_.features(self.cube_.run(spikes, self.n_jobs, self.readout_.bins))
-            if not number:
-                means = own
-            else:
-                means[which] += (own - means[which]) / (number + 1)
-        return means
+        which, spikes = zip(*draws, strict=True)
+        joined = np.concatenate(spikes) if len(spikes) > 1 else spikes[0]
+        features = self.readout_.features(self.cube_.run(joined, self.n_jobs, self.readout_.bins))
+        means, *further = np.split(features, np.cumsum(list(map(len, which)))[:-1])
+        for number, (own, drawn) in enumerate(zip(which[1:], further, strict=True), start=2):
+            means[own] += (drawn - means[own]) / number
+        return means.copy() if further else means
 
     def features(self, X: Any, subjects: Any = None) -> np.ndarray:
         """What the readout sees of each trial, (n_trials, n_features)."""

@@ -69,7 +69,7 @@ class Condition:
     electrodes : tuple of str
         The channels behind it, strongest first.
     ocular : bool
-        Whether it is the eyes; for a patch of neurons, whether an electrode lies beside them.
+        Whether it is the eyes; or, for the scalp or a patch of neurons, lies beside them.
     measure : int
         The column of `RuleSet.values` that it looks at.
     recurrence : float or None
@@ -128,7 +128,7 @@ class Condition:
     @property
     def doubtful(self) -> bool:
         """Whether the eyes may be behind it, although it does not name them."""
-        return self.ocular and self.origin == "neurons"
+        return self.ocular and self.origin != "eyes"
 
     def __str__(self) -> str:
         notes = [str(self.membership), f"weight {self.weight:g}", *filter(None, [self.location])]

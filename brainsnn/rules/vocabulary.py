@@ -11,7 +11,6 @@ from ..encoding.inputs import band_name
 from ..fitted import FittedClassifier
 from ..readout import Measures
 from ..sources import Source
-from ..sources.source import EYES
 from ..statistics import against_rest
 from .components import Components, Rhythm
 from .dictionary import BROAD, Contrast, Dictionary, contrasts_of
@@ -126,7 +125,7 @@ def _listening(
 def _place(source: Source, partner: Source | None = None) -> dict[str, Any]:
     """The fields of a `Condition` that say where it is."""
     names = ("origin", "area", "side", "brodmann", "centre", "radius", "electrodes")
-    place = {name: getattr(source, name) for name in names} | {"ocular": source.origin == EYES}
+    place = {name: getattr(source, name) for name in names} | {"ocular": source.ocular}
     if partner is None:
         return place
     return place | {
@@ -134,5 +133,5 @@ def _place(source: Source, partner: Source | None = None) -> dict[str, Any]:
         "partner_centre": partner.centre,
         "electrodes": (*source.electrodes[:2], *partner.electrodes[:2]),
         "radius": max(source.radius, partner.radius),
-        "ocular": EYES in (source.origin, partner.origin),
+        "ocular": source.ocular or partner.ocular,
     }

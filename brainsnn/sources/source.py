@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..encoding import Inputs
-from ..space import canonical_name
+from ..space import beside_eyes, canonical_name
 from ..space.atlas import cortex_at
 from .scan import Scanner, unit
 
@@ -55,6 +55,14 @@ class Source:
     electrodes: tuple[str, ...]
     pattern: np.ndarray
     explained: float
+
+    @property
+    def ocular(self) -> bool:
+        """Whether it is the eyes, or a part of the scalp that could be."""
+        beside = self.origin == SCALP and bool(self.side)
+        return self.origin == EYES or (
+            beside and bool(beside_eyes([self.centre], self.electrodes[:1])[0])
+        )
 
     def apart_from(self, other: Source) -> bool:
         """Whether the two can be told apart."""

@@ -8,6 +8,7 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import bdtrc
 from sklearn.utils import check_scalar
 
 from ..cube import Layout
@@ -26,7 +27,7 @@ _USUAL_PARTS = 16
 _FEW = 64  # trials of a class, up to which a whole fold is too much to hold out
 _WAVES_MATTER, _TIME_MATTERS = 2.0, 1.0  # standard errors
 _HARMLESS = 1.5  # the d' below which a baseline of one class costs under 5 points
-_NEARLY_ALL = 0.8
+_BY_CHANCE = 0.02
 _TRUST = {
     # Their score is the best of several passes; but the mean of all groups is less noisy than one.
     LEARNED: Trust(doubt=0.5, boost=1.5),
@@ -157,13 +158,15 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         self, aligned: np.ndarray, unaligned: np.ndarray, before: Domain, familiar: bool
     ) -> bool:
         """If nearly all look like one class as they are, and vary no more than one class does."""
-        votes = np.bincount(self.predict_features(unaligned, before).argmax(axis=1))
-        if self.stacking_.separations.max() < _HARMLESS or votes.max() < _NEARLY_ALL * len(aligned):
-            return False
         # A stranger's power, unlike their waveform, has an offset that can look like any class.
         by_waves = self.plan_.names[self.stacking_.evidence.argmax()] in (WAVE, SLOW_WAVE)
-        scores, label = self.scores(aligned), int(votes.argmax())
-        return self.stacking_.varies_as_one_class(scores, label, surely=not (familiar or by_waves))
+        if not (familiar or by_waves) or self.stacking_.separations.max() < _HARMLESS:
+            return False
+        votes = np.bincount(self.predict_features(unaligned, before).argmax(axis=1))
+        label, counts = int(votes.argmax()), self.statistics_.class_counts
+        usual = min(max(counts[label] / counts.sum(), 0.5) + 0.05, 1)
+        lopsided = bdtrc(votes[label] - 1, len(unaligned), usual) < _BY_CHANCE
+        return bool(lopsided) and self.stacking_.varies_as_one_class(self.scores(aligned), label)
 
     def update(
         self, features: np.ndarray, y: np.ndarray, domains: np.ndarray, folds: Folds

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtri, logsumexp, ndtr, softmax
+from scipy.special import logsumexp, ndtr, softmax
 
 from ..state import Saved
 from .heldout import Samples
@@ -121,17 +121,12 @@ class Stacking(Saved):
         own = np.einsum("tak,abk->tab", scores, self.gains)
         return own - own.swapaxes(1, 2) - np.vecdot(self.gains, self.midpoints)
 
-    def varies_as_one_class(self, scores: np.ndarray, label: int, surely: bool) -> bool:
-        """Whether the odds of a class vary more as in trials of one class than as in all.
-
-        ``surely`` asks that even classes half as far apart would seldom vary so little.
-        """
+    def varies_as_one_class(self, scores: np.ndarray, label: int) -> bool:
+        """Whether the odds of a class vary more as in trials of one class than as in all."""
         others = self.separations[label] > 0
-        within, dof = self.separations[label, others] ** 2, len(scores) - 1
+        within = self.separations[label, others] ** 2
         found = self.log_odds(scores)[:, label, others].var(axis=0, ddof=1) / within
-        between = within / (2 * len(others))
-        limit = (1 + between / 4) * chdtri(dof, 0.995) / dof if surely else np.sqrt(1 + between)
-        return bool(found.sum() < limit.sum())
+        return bool(found.sum() < np.sqrt(1 + within / (2 * len(others))).sum())
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         """Pairwise coupling for equally likely classes: p[a] ∝ 1 / Σ_b exp(−odds[a, b])."""

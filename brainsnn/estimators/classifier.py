@@ -58,6 +58,13 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
         Seeds the wiring of a cube that has no seed of its own.
     n_jobs : int, optional
         Threads for independent trials. Results do not depend on it.
+    head : mne.Forward, Head or False, optional
+        By default the template, for EEG whose channels can be placed. See :doc:`head`.
+    eyes : bool
+        If False, the activity of the eyes is taken out before anything is learned.
+    align : bool or "auto"
+        Whether each person gets an encoder and a baseline of their own. By default they do, unless
+        the target belongs to the person, as a diagnosis does.
 
     Attributes
     ----------
@@ -116,11 +123,11 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
         Parameters
         ----------
         X : array (n_trials, n_channels, n_times), mne.Epochs or Trials
-            In any unit.
+            In any unit. A list of the latter two may differ in channels and rates.
         y : array (n_trials,), optional
             The classes; by default those of the Epochs or Trials.
         subjects : array (n_trials,), optional
-            Each trial's person, when people are pooled. Each then gets an alignment of their own.
+            Each trial's person; by default the ids that come with the data.
         """
         batch, y = self._labelled(X, y, subjects)
         if len(np.unique(y)) < 2:

@@ -17,7 +17,7 @@ class NeuCubeRegressor(RegressorMixin, SupervisedNeuCube):
     """Predict a number for each trial with a brain-shaped spiking network.
 
     Its parameters and attributes are those of `NeuCubeClassifier`, but for ``classes_``. The
-    default cube is ``BandCube(direct=True)``, and the default readout `TimeResolvedRegressor`.
+    default cube has ``direct=True`` and takes no errors; the readout is `TimeResolvedRegressor`.
     """
 
     tag = "regressor"

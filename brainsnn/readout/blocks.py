@@ -18,7 +18,7 @@ from ..state import Saved
 from .kronecker import Shrinkage
 
 WAVE, SLOW_WAVE, POWER_IN_TIME, POWER = "wave", "slow wave", "power in time", "power"
-LEARNED, OVERALL_SIZE = "learned", "size"
+LEARNED, OVERALL_SIZE, DIFFUSE = "learned", "size", "diffuse power"
 _FINE = (WAVE, SLOW_WAVE)
 
 
@@ -55,8 +55,9 @@ class CountFeatures(Saved):
 
     "wave" and "slow wave" are ON less OFF in band 0, in fine and in coarse time bins; a record with
     no ON and OFF neurons lacks them. "power in time" and "power" are the sum over a site's neurons
-    for each band, in a few bins and in one. Each group of columns that learn has a block "learned"
-    like "power", and the neurons of the size line have one number, "size".
+    for each band, in a few bins and in one. "diffuse power" repeats the latter, for a discriminant
+    that prefers no pattern. Each group of columns that learn has a block "learned" like "power",
+    and the neurons of the size line have one number, "size".
 
     Attributes
     ----------
@@ -104,6 +105,7 @@ class CountFeatures(Saved):
             (POWER, "power", fixed, n_bands, None),
             *((LEARNED, "learned", own, n_bands, fold) for fold, own in enumerate(learners)),
             (OVERALL_SIZE, "power", site[band == SIZE][:1], 1, None),
+            (DIFFUSE, "diffuse", fixed if len(waving) else fixed[:0], n_bands, None),
         ]
         blocks: list[Block] = []
         for name, kind, rows, n_columns, fold in wanted:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .blocks import CountFeatures
-from .kronecker import Scatter, Shrinkage
+from .kronecker import Scatter
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,40 +64,38 @@ class Samples:
 
 
 def held_out_scores(
-    samples: Samples, plan: CountFeatures, scatters: tuple[Scatter, ...], per_person: float
+    samples: Samples,
+    plan: CountFeatures,
+    scatters: tuple[Scatter, ...],
+    per_person: float,
+    unseen: bool,
 ) -> np.ndarray:
     """The score of each sample for each class, (n_samples, n_classes, n_names).
 
     Each part is held out in turn, but a whole fold for the columns that have learned from the rest.
+    If ``unseen``, it is taken out of the scatters too.
     """
     scores = np.zeros((len(samples.labels), samples.labels.max() + 1, len(plan.names)))
+    each = samples.parts == np.unique(samples.parts)[:, None]
     for block, scatter in zip(plan.blocks, scatters, strict=True):
         tables = np.ascontiguousarray(block.table(samples.means))
-        each = samples.parts == np.unique(samples.parts)[:, None]
-        for held in each if block.fold is None else [samples.folds == block.fold]:
-            if held.any():
-                weights = _weights(samples, tables, held, scatter, block.shrinkage, per_person)
-                own = np.tensordot(tables[held], weights, ((1, 2), (1, 2)))
-                scores[held, :, plan.names.index(block.name)] = own
+        whole = None if unseen else scatter.discriminant(block.shrinkage, per_person)
+        for held in filter(np.any, each if block.fold is None else [samples.folds == block.fold]):
+            effects, residuals = _without(samples, tables, held)
+            own = whole or scatter.add(residuals, -1).discriminant(block.shrinkage, per_person)
+            found = np.tensordot(tables[held], own.class_weights(effects), ((1, 2), (1, 2)))
+            scores[held, :, plan.names.index(block.name)] = found
     return scores
 
 
-def _weights(
-    samples: Samples,
-    tables: np.ndarray,
-    held: np.ndarray,
-    scatter: Scatter,
-    shrinkage: Shrinkage,
-    per_person: float,
-) -> np.ndarray:
+def _without(samples: Samples, tables: np.ndarray, held: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The class effects without those samples, and what they add to the scatter."""
     rest = samples.training(held)
     means, n_rest = (
         samples.class_means(tables, rest),
         np.bincount(samples.labels, samples.sizes * rest),
     )
     effects = means - np.tensordot((n_rest / n_rest.sum()).astype(np.float32), means, 1)
-    # A whitening that had seen these samples would hide their noise, and make the block too sure.
     labels, kept = samples.labels[~rest], n_rest / np.bincount(samples.labels, samples.sizes)
     shares = np.sqrt(samples.sizes[~rest] * kept[labels]).astype(np.float32)
-    residuals = (tables[~rest] - means[labels]) * shares[:, None, None]
-    return scatter.add(residuals, -1).discriminant(shrinkage, per_person).class_weights(effects)
+    return effects, (tables[~rest] - means[labels]) * shares[:, None, None]

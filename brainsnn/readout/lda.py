@@ -14,7 +14,7 @@ from sklearn.utils import check_scalar
 from ..cube import Layout
 from ..parts import keys_of
 from .base import POOLED, ClassReadout, Domain
-from .blocks import LEARNED, OVERALL_SIZE, POWER, POWER_IN_TIME, SLOW_WAVE, WAVE, Block
+from .blocks import DIFFUSE, LEARNED, OVERALL_SIZE, POWER, POWER_IN_TIME, SLOW_WAVE, WAVE, Block
 from .counts import CountReadout
 from .folds import Folds
 from .heldout import Samples, held_out_scores
@@ -53,7 +53,7 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         square become 0.
     n_bins : (int, int, int)
         The most time bins of the wave, the slow wave and power.
-    wave, slow_wave, power, learned : Shrinkage, optional
+    wave, slow_wave, power, diffuse, learned : Shrinkage, optional
     stacking_shrinkage : float
         Of the correlation between the blocks' scores, which a few trials overstate.
     baseline_prior : float
@@ -70,10 +70,9 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         Each class's mean features less the baseline, in spikes per step.
     baselines_ : ndarray, shape (n_domains, n_features)
 
-    References
-    ----------
-    Fisher (1936) for the discriminant, Friedman (1989) for its shrinkage, Wolpert (1992) for
-    stacking, and Price et al. (1995) for pairwise coupling: see :doc:`citations`.
+    See Also
+    --------
+    DeSNN : the published readout.
     """
 
     tag = "spike count lda"
@@ -92,21 +91,23 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         wave: Shrinkage | None = None,
         slow_wave: Shrinkage | None = None,
         power: Shrinkage | None = None,
+        diffuse: Shrinkage | None = None,
         learned: Shrinkage | None = None,
         stacking_shrinkage: float = 0.35,
         baseline_prior: float = 4.0,
-        others_weight: float = 20.0,
+        others_weight: float = 50.0,
     ) -> None:
         self.per_class, self.prune, self.n_bins = per_class, prune, n_bins
         self.wave, self.slow_wave, self.power, self.learned = wave, slow_wave, power, learned
-        self.stacking_shrinkage = stacking_shrinkage
+        self.diffuse, self.stacking_shrinkage = diffuse, stacking_shrinkage
         self.baseline_prior, self.others_weight = baseline_prior, others_weight
 
     def _default_parts(self) -> dict[str, Any]:
         return {
-            "wave": Shrinkage(1.0, 0.01, focus=2, selectivity=0.5, smoothing=0.04),
+            "wave": Shrinkage(1.0, 0.004, focus=2, selectivity=0.5, smoothing=0.04),
             "slow_wave": Shrinkage(1.0, 1 / 16, focus=1),
             "power": Shrinkage(0.25, 1 / 8, focus=1, locality=0.35),
+            "diffuse": Shrinkage(0.25, 1 / 32, focus=0, min_ridge=0.5),
             "learned": super().error_shrinkage,
         }
 
@@ -190,7 +191,10 @@ class SpikeCountLDA(ClassReadout, CountReadout):
             samples = self._samples(sums, folds)
         if folds.by_person or sums.class_counts.max() > _FEW:
             samples = replace(samples, parts=samples.folds)
-        scores = held_out_scores(samples, plan, sums.scatters, sums.trials_per_person)
+        # A whitening that had seen the held-out trials would hide their noise. But those of several
+        # people also differ by what the scatters, which are within people, never held.
+        unseen = sums.trials_per_person == sums.counts.sum()
+        scores = held_out_scores(samples, plan, sums.scatters, sums.trials_per_person, unseen)
         trust = [_TRUST.get(name, Trust()) for name in plan.names]
         self.stacking_ = Stacking.fit(scores, samples, self.stacking_shrinkage, trust)
         return self
@@ -289,7 +293,10 @@ class SpikeCountLDA(ClassReadout, CountReadout):
             return Measures(kind, block, own, edges, scatter, sums.dof, 1 / self.dt_, timed)
 
         evidence = dict(zip(plan.names, self.stacking_.evidence, strict=True))
-        kind, power = "power" if plan.has_waves else "rate", max(evidence[POWER], 0)
+        kind, power = (
+            "power" if plan.has_waves else "rate",
+            max(evidence[POWER], evidence.get(DIFFUSE, 0), 0),
+        )
         timed = evidence[POWER_IN_TIME] > power + _TIME_MATTERS
         listed = [measures(kind, plan[POWER_IN_TIME], plan.edges[plan.power_cuts], timed)]
         if plan.has_waves:
@@ -323,7 +330,10 @@ class SpikeCountLDA(ClassReadout, CountReadout):
             against = gains.sum(axis=1)[:, None, None] * own - np.tensordot(gains, own, 1)
             tables[name] = (against if self.stacking_.gains.any() else own) / len(plan.named(name))
         n_bins = len(plan.power_cuts) - 1
-        stacked = [tables[POWER_IN_TIME] + np.repeat(tables[POWER], n_bins, axis=2) / n_bins]
+        stacked = [
+            tables[POWER_IN_TIME]
+            + np.repeat(tables[POWER] + tables.get(DIFFUSE, 0), n_bins, axis=2) / n_bins
+        ]
         if plan.has_waves:
             sizes = np.diff(plan.slow_cuts)
             stacked.append(tables[WAVE] + np.repeat(tables[SLOW_WAVE] / sizes, sizes, axis=2))

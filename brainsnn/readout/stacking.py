@@ -1,4 +1,4 @@
-"""How much to trust each block of features, judged on held-out trials (Wolpert 1992)."""
+"""How much to trust each block of features, judged on held-out trials."""
 
 from __future__ import annotations
 
@@ -16,7 +16,6 @@ _SEPARATIONS = np.geomspace(0.02, 50, 200)  # the prior on d' is even over these
 _LONE_SEPARATION = 3.5  # the most d' granted to a class of one trial
 _POOLED_WORTH = 16  # the degrees of freedom with which all pairs' covariance counts for each one's
 _TEMPERATURES, _TEMPERATURE_SPREAD = np.linspace(-1.2, 1.2, 13), 0.25  # natural logarithms
-_SLIPS = 0.03  # the share of trials that show nothing of their class
 _MOST_ODDS = 2**20
 _LEAST_GAIN = 0.05  # in accuracy, for a block that is used only where it is needed
 
@@ -94,10 +93,12 @@ class Stacking(Saved):
         covariance += prior[:, None] * np.eye(scores.shape[2])
         spreads = np.sqrt(covariance.diagonal(0, 1, 2))
         # Held-out margins vary twice as much as independent ones: each trial also shapes weights.
-        error = np.sqrt(2 * clustering * (1 / totals[a] + 1 / totals[b]))[:, None]
+        error = np.sqrt(2 * np.outer(1 / totals[a] + 1 / totals[b], clustering))
         evidence = np.mean(margins / spreads / error, axis=0) * np.sqrt(len(totals) - 1)
         margins, error = _drawn_together(margins / spreads, error)
         separations = _believed(margins - doubts * error, error)
+        # A weak score adds little even if it is real, and its errors are not normal.
+        separations *= separations / separations.max(axis=1, keepdims=True)
         mix = _mix(separations * ~optional, covariance, shrinkage, ~optional)
         if optional.any():
             fuller = _mix(separations, covariance, shrinkage, optional | True)
@@ -134,7 +135,7 @@ class Stacking(Saved):
 
 
 def _temperature(stacking: Stacking, scores: np.ndarray, samples: Samples) -> float:
-    """A factor on all log odds, since scores are not normal: the posterior mean, on single trials.
+    """A factor on all log odds, so that single trials are on average as sure as they are right.
 
     It also allows for the held-out trials, with which the final weights are better.
     """
@@ -142,8 +143,11 @@ def _temperature(stacking: Stacking, scores: np.ndarray, samples: Samples) -> fl
     single = single[:: 1 + len(single) * scores.shape[1] ** 2 // _MOST_ODDS]
     labels, odds = samples.labels[single], stacking.log_odds(scores[single])
     weights = len(labels) / (np.bincount(labels)[labels] * len(np.unique(labels)))
-    own = [_coupled(np.exp(t) * odds)[np.arange(len(labels)), labels] for t in _TEMPERATURES]
-    likelihood = np.log((1 - _SLIPS) * np.array(own) + _SLIPS / scores.shape[1]) @ weights
+    tried = np.array([_coupled(np.exp(t) * odds) for t in _TEMPERATURES])
+    right = (tried.argmax(axis=2) == labels) @ weights
+    accuracy = (right.mean() + 1) / (len(labels) + 2)
+    excess = tried.max(axis=2) @ weights - right
+    likelihood = -0.5 * excess**2 / (max(len(labels), 1) * accuracy * (1 - accuracy))
     posterior = softmax(likelihood - 0.5 * (_TEMPERATURES / _TEMPERATURE_SPREAD) ** 2)
     n_parts = max(len(np.unique(samples.parts)), 4)
     return float(np.exp(posterior @ _TEMPERATURES) * np.sqrt(n_parts / (n_parts - 1)))
@@ -153,10 +157,11 @@ def _coupled(odds: np.ndarray) -> np.ndarray:
     return softmax(-logsumexp(-odds, axis=2), axis=1)
 
 
-def _covariances(deviations: np.ndarray, samples: Samples) -> tuple[np.ndarray, np.ndarray, float]:
+def _covariances(deviations: np.ndarray, samples: Samples) -> tuple[np.ndarray, ...]:
     """For each pair of classes, the covariance over single trials of the difference of its scores.
 
-    Also its degrees of freedom, and how many times more folds differ than their trials explain.
+    Also its degrees of freedom, and for each score how many times more the folds differ than their
+    trials explain; of which only the root is believed, as folds are few.
     """
     n_classes, n_scores = deviations.shape[1:]
     within, between = np.zeros((2, n_classes, n_classes, n_scores, n_scores))
@@ -180,8 +185,8 @@ def _covariances(deviations: np.ndarray, samples: Samples) -> tuple[np.ndarray, 
     variance = np.where(inner > 0, within / inner.clip(min=1), between / outer.clip(min=1))
     covariance = (variance * trials + between) / (trials + outer).clip(min=1)
     usual, found = (m.diagonal(0, 1, 2).sum(axis=0) for m in (variance * outer, between))
-    clustering = np.mean(found[usual > 0] / usual[usual > 0]) if usual.any() else 1
-    return covariance, (inner + outer).ravel(), max(1.0, float(clustering))
+    clustering = np.divide(found, usual, np.ones(n_scores), where=usual > 0).clip(min=1)
+    return covariance, (inner + outer).ravel(), np.sqrt(clustering)
 
 
 def _squares(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -193,7 +198,7 @@ def _drawn_together(values: np.ndarray, error: np.ndarray) -> tuple[np.ndarray, 
     """Estimates for all pairs, shrunk to their mean as far as error explains their differences."""
     if len(values) < 2:
         return values, error * np.ones_like(values)
-    true = (values.var(axis=0) - np.mean(error**2)).clip(min=0)
+    true = (values.var(axis=0) - np.mean(error**2, axis=0)).clip(min=0)
     own = true / (true + error**2)
     # The pairs of n classes are worth about n / 2 independent ones.
     left = own + (1 - own) / np.sqrt(len(values) / 2).clip(min=1)

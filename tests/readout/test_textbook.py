@@ -88,7 +88,7 @@ def test_a_person_with_labels_leans_towards_their_own_effect():
     people, y = np.repeat([0, 1, 2], 40), np.arange(120) % 2
     X = np.zeros((120, SITES, BINS))
     X[:, 0] = (np.where(people == 0, -1, 1) * (2 * y - 1))[:, None]  # one person is the reverse
-    readout, _ = learned(X, y, people)
+    readout, _ = learned(X, y, people, others_weight=20)
     share = 20 / (20 + 20 * 60 / (20 + 60))
     assert readout.effects_[1, 0] == pytest.approx(1 / 3)
     assert readout.effects(Domain(0, (0,)))[1, 0] == pytest.approx(1 / 3 - share * 4 / 3, abs=1e-5)

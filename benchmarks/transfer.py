@@ -100,8 +100,8 @@ def people(args, models):
 def curve(args, models):
     trials = left_or_right(args)
     curves = [learning_curve(m, trials, n_jobs=args.jobs, progress=False) for m in models]
-    mean = pd.concat(curves).groupby(["condition", "n_labelled"], sort=False).mean()
-    table = mean["accuracy"].unstack("condition").sort_index()
+    mean = pd.concat(curves).groupby(["condition", "n_labelled", "metric"], sort=False).mean()
+    table = mean["accuracy"].droplevel("metric").unstack("condition").sort_index()
     print_table(
         "A new person's accuracy",
         ["Labelled trials", *(name.capitalize() for name in table)],

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ..engine import bin_edges
 from ..fitted import Model, cube_of, view_of
 from ..rules import Anatomy
+from ..rules.regions import Region
 from ..space import Space
 
 
@@ -37,6 +38,12 @@ def activation_over_time(
     return view.seconds(edges), counts / (n_trials * np.diff(edges) * record.dt)
 
 
+def all_areas(model: Model, level: str) -> list[Region]:
+    """Every site by its area. Those that listen to every place have none, and are "learners"."""
+    areas, learners = Anatomy.of(model).areas(level, None), cube_of(model).layout_.learners
+    return areas + [Region("learners", "", learners.ravel())] * bool(learners.size)
+
+
 def activation_by_area(
     model: Model, X: Any, level: str = "lobe", subjects: Any = None
 ) -> pd.DataFrame:
@@ -44,10 +51,7 @@ def activation_by_area(
     of them that is "active" at all. In a cube with no anatomy, the areas are the channels.
     """
     rates, site = activation(model, X, subjects), cube_of(model).layout_.site_of_neuron
-    areas = {
-        area.name: rates[np.isin(site, area.members)]
-        for area in Anatomy.of(model).areas(level, reach=None)
-    }
+    areas = {area.name: rates[np.isin(site, area.members)] for area in all_areas(model, level)}
     rows = [(len(own), own.mean(), np.mean(own > 0)) for own in areas.values()]
     return pd.DataFrame(rows, pd.Index(areas, name="area"), ["neurons", "rate", "active"])
 

@@ -16,7 +16,6 @@ from brian2.units.allunits import all_units
 
 from .. import engine
 from ..engine import SpikeRecord
-from ..engine.parameters import _constants
 
 _ARITHMETIC = (ast.Name, ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop, ast.Load)
 _UNITS = {unit.name: unit for unit in all_units} | vars(b2.units.stdunits)
@@ -100,10 +99,10 @@ class Probe:
         self._variable, self._level = _threshold_of(self.group)
         synapses = (own for own in network if isinstance(own, b2.Synapses) and own.active)
         self._incoming = [own for own in synapses if _whole(own.target).id == self.group.id]
-        found = _constants(list(network), self._namespace)
-        self._constants = {name: found[name] for name in sorted(found) if not np.ndim(found[name])}
         self._watched: list[int] = []
         self._watch([0])
+        found = self._simulator.constants
+        self._constants = {name: found[name] for name in sorted(found) if not np.ndim(found[name])}
 
     @property
     def constants(self) -> dict[str, Any]:

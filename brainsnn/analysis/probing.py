@@ -12,6 +12,7 @@ from ..encoding import split_signs
 from ..encoding.inputs import band_name
 from ..fitted import Model, cube_of, view_of
 from ..trials import as_trials
+from .activation import all_areas
 from .dynamics import Probe
 
 
@@ -28,6 +29,7 @@ class CubeProbe(Probe):
         super().__init__(parts.network, parts.neurons, source=parts.source, spikes=self.trials)
         self.neurons = range(self.cube.layout_.n_relays, len(self.cube.layout_))
         self.tmin = self.view.tmin
+        self._area = {s: area.name for area in all_areas(model, "gyrus") for s in area.members}
         self._signal: tuple[tuple[int, int], dict[str, Any]] = ((-1, -1), {})
         self._latest: tuple[int, np.ndarray] = (-1, np.empty(0))
 
@@ -47,9 +49,7 @@ class CubeProbe(Probe):
         site, band = layout.site_of_neuron[neuron], layout.band[neuron]
         if band < 0:
             return f"Neuron {neuron}, for the size of the signal"
-        words = [f"Neuron {neuron}", str(layout.sites.take([site]).areas("gyrus")[0])]
-        if site in layout.learners or site in layout.scalp:
-            words[1] = "a learner" if site in layout.learners else "scalp"
+        words = [f"Neuron {neuron}", "scalp" if site in layout.scalp else self._area[site]]
         if polarity := {ON: "ON", OFF: "OFF"}.get(layout.polarity[neuron]):
             words += [polarity] if bands is None else [polarity, band_name(bands[band])]
         return ", ".join(filter(None, words))

@@ -13,6 +13,7 @@ from .groups import plot_roc as plot_roc
 from .interactive import view_cube as view_cube
 from .maps import plot_differences as plot_differences
 from .network import plot_interactions as plot_interactions
+from .network import plot_learning as plot_learning
 from .network import plot_weights as plot_weights
 from .neurons import plot_membrane as plot_membrane
 from .neurons import plot_neuron as plot_neuron

@@ -1,4 +1,4 @@
-"""The feature interaction network, and the distribution of weights."""
+"""The feature interaction network, the distribution of weights, and the course of learning."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from ..fitted import Model, cube_of, view_of
-from .canvas import PALETTE, colour_bar, colour_scale, legend, note, panels
+from .canvas import BLUE, GREY, PALETTE, VERMILION, colour_bar, colour_scale, legend, note, panels
 from .scalp import draw_places
 
 
@@ -73,4 +73,22 @@ def plot_weights(
     ax.set(yscale="log", xlabel=f"{label} (step in v)", ylabel="Synapses")
     ax.locator_params("x", nbins=6)
     legend(ax, entries, loc="upper left")
+    return figure
+
+
+def plot_learning(model: Model, ax: Any = None) -> Figure:
+    """How well the cube's learners separated held-out training trials after each pass.
+
+    It shows the last stage in which they learned from errors, and marks the pass that was kept.
+    """
+    scores = cube_of(model).held_out_
+    figure, (ax,) = panels(ax, (5, 3))
+    ax.set(xlabel="Passes over the trials", ylabel="Held-out separation", xticks=range(len(scores)))
+    if not scores:
+        note(ax, "This cube did not learn from errors")
+        return figure
+    ax.axhline(0, color=GREY, lw=0.8, ls="--")
+    ax.plot(scores, "o-", color=BLUE, ms=4)
+    (kept,) = ax.plot(np.argmax(scores), max(scores), "o", ms=9, mfc="none", color=VERMILION)
+    legend(ax, {"kept": kept}, loc="best")
     return figure

@@ -9,10 +9,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ..analysis.activation import all_areas
 from ..encoding import Encoder, Places
 from ..engine import SpikeRecord
 from ..fitted import Model, cube_of, view_of
-from ..rules import Anatomy
 from ..trials import as_trials
 from .canvas import (
     BLUE,
@@ -64,7 +64,7 @@ def plot_raster(
         raise ValueError(f"per_area must be at least 1, not {per_area!r}.")
     record = next(view_of(model).records(one_trial(X, trial), subject))
     site = cube_of(model).layout_.site_of_neuron
-    areas = sorted(Anatomy.of(model).areas(level, None), key=lambda area: area_order(area.name))
+    areas = sorted(all_areas(model, level), key=lambda area: area_order(area.name))
     figure, (ax,) = panels(ax, (WIDTH, min(1.2 + 0.3 * len(areas), 14)))
     steps, neurons = record.events(0)
     times, sizes = view_of(model).tmin + steps * record.dt, []

@@ -107,10 +107,11 @@ def test_the_player_of_mne_lsl_with_its_annotations(lsl, raw, stream):
     from mne_lsl.player import PlayerLSL
 
     looped = raw.copy().crop(4, 5, include_tmax=False)
-    with PlayerLSL(looped, chunk_size=8, name="player"):
-        code, lines, _ = stream("--name", "player", "--duration", 4)
+    # If a chunk ends exactly with the file, the player sends the whole file once more.
+    with PlayerLSL(looped, chunk_size=9, name="player"):
+        code, lines, err = stream("--name", "player", "--duration", 4)
     assert code == 0
-    assert {line["event"] for line in lines} == {"right"}
+    assert {line["event"] for line in lines} == {"right"}, err
 
 
 def test_a_sliding_window_needs_no_markers(replay, stream):

@@ -117,6 +117,14 @@ def test_reconstruction_follows_the_signal(default, trials):
     np.testing.assert_allclose(drawn(default, trials.X * 1e6, band=3)[0], signal, atol=1e-4)
 
 
+def test_the_course_of_learning_marks_the_pass_that_was_kept(default, classic, shown):
+    _, course, kept = viz.plot_learning(default).axes[0].lines
+    scores = default.cube_.held_out_
+    assert course.get_ydata().tolist() == scores
+    assert scores[int(kept.get_xdata()[0])] == max(scores)
+    assert "This cube did not learn from errors" in shown(viz.plot_learning(classic))
+
+
 def test_rates_are_those_of_the_table(default):
     table = default.activity().to_frame().set_index(["class", "area"]).sort_index()["rate"]
     ax = viz.plot_rates(default).axes[0]

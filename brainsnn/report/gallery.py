@@ -73,7 +73,7 @@ def model_figures(model: NeuCube, trials: Trials | None, untested: bool) -> Iter
             caption = (
                 "The feature interaction network: the summed weights between the clusters of "
                 "neurons around each two inputs. The wiring links neighbours whatever the data, "
-                "so only an edge between distant places was surely learned."
+                "and learning leaves weak edges by chance. No edge is tested."
             )
             yield Picture.of(caption, viz.plot_interactions, network, model)
 

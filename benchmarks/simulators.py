@@ -111,6 +111,15 @@ def untuned_rows(options):
 
 RESTS = np.linspace(-50, -45, 64) * b2.mV
 N_DRIVES, ADEX_SECONDS = 1000, 10
+# What forked processes need, and cannot be sent.
+_INHERITED = []
+
+
+def _run_binary(k):
+    (monitor,) = _INHERITED
+    arguments = {monitor.source.v_rest: RESTS[k]}
+    b2.device.run(run_args=arguments, results_directory=f"results{k}", with_output=False)
+    return np.array(monitor.count[:])
 
 
 def cuba_sweep_on_standalone(options):
@@ -122,17 +131,10 @@ def cuba_sweep_on_standalone(options):
     neurons.variables.add_array("v_rest", 1, b2.volt.dim, constant=True, scalar=True)
     network.run(1 * b2.second, namespace={})
     b2.device.build(directory=str(options.build / "cuba_sweep"), run=False)
-    global _run_one
-
-    def _run_one(k):
-        arguments = {neurons.v_rest: RESTS[k]}
-        b2.device.run(run_args=arguments, results_directory=f"results{k}", with_output=False)
-        return np.array(monitor.count[:])
-
-    _run_one.__qualname__ = "_run_one"
+    _INHERITED.append(monitor)
     with multiprocessing.get_context("fork").Pool(2) as pool:
         started = time.perf_counter()
-        counts = pool.map(_run_one, range(len(RESTS)))
+        counts = pool.map(_run_binary, range(len(RESTS)))
         return time.perf_counter() - started, np.array(counts)
 
 

@@ -1,6 +1,6 @@
 """Time `Simulator` beside Brian2's quickest way of running many trials.
 
-    python benchmarks/engine.py [--parts reference untuned start scale] [--reference FOLDER]
+    python benchmarks/engine.py [--parts reference finer untuned start scale] [--reference FOLDER]
 
 Each measurement runs in a fresh process. Brian2's cpp_standalone is timed by its simulation loop
 alone, with its default flags. The engine is timed by the whole of its first `run`.
@@ -17,6 +17,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -72,18 +73,17 @@ def standalone_on_reference(reference: Any, plastic: bool, n: int, spacing: floa
     return result["counts"], result["loop_s"]
 
 
-def reference_table(folder: Path) -> pd.DataFrame:
+def reference_table(folder: Path, spacing: float, n_trials: int) -> pd.DataFrame:
     rows = {}
-    for spacing, n_trials in ((10, 200), (5, 32)):
-        for plastic in (False, True):
-            job = (plastic, n_trials, spacing)
-            expected, loop = fresh(standalone_on_reference, folder, *job)
-            row = {"standalone s": loop, "same counts": True}
-            for n_jobs in (1,) if plastic else (1, 2):
-                counts, seconds = fresh(engine_on_reference, folder, *job, n_jobs)
-                row["same counts"] &= np.array_equal(counts, expected)
-                row |= {f"engine({n_jobs}) s": seconds, f"engine({n_jobs}) ×": loop / seconds}
-            rows[f"{spacing} mm, {'STDP' if plastic else 'fixed'}, {n_trials} trials"] = row
+    for plastic in (False, True):
+        job = (plastic, n_trials, spacing)
+        expected, loop = fresh(standalone_on_reference, folder, *job)
+        row = {"standalone s": loop, "same counts": True}
+        for n_jobs in (1,) if plastic else (1, 2):
+            counts, seconds = fresh(engine_on_reference, folder, *job, n_jobs)
+            row["same counts"] &= np.array_equal(counts, expected)
+            row |= {f"engine({n_jobs}) s": seconds, f"engine({n_jobs}) ×": loop / seconds}
+        rows[f"{spacing} mm, {'STDP' if plastic else 'fixed'}, {n_trials} trials"] = row
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
@@ -194,7 +194,8 @@ def scale_table(folder: Path) -> pd.DataFrame:
 
 def main() -> None:
     tables = {
-        "reference": reference_table,
+        "reference": partial(reference_table, spacing=10, n_trials=200),
+        "finer": partial(reference_table, spacing=5, n_trials=32),
         "untuned": untuned_table,
         "start": start_table,
         "scale": scale_table,

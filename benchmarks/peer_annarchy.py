@@ -138,7 +138,7 @@ MODELS = {build.__name__: build for build in (cuba, cobahh, brunel, song, vogels
 
 
 def run(name, seconds, folder, march):
-    """The time that `simulate` takes on one thread, and the mean rate."""
+    """The processor time that `simulate` takes on one thread, and the mean rate."""
     # Its build looks for this interpreter on the path.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     os.chdir(folder)
@@ -146,7 +146,7 @@ def run(name, seconds, folder, march):
     neurons = MODELS[name](net, net.default_rng)
     monitor = net.monitor(neurons, "spike")
     net.compile(f"annarchy_{name}", compiler_flags=f"-march={march} -O3", silent=True)
-    started = time.perf_counter()
+    started = time.process_time()
     net.simulate(1000 * seconds)
-    elapsed = time.perf_counter() - started
+    elapsed = time.process_time() - started
     return elapsed, sum(map(len, monitor.get("spike").values())) / neurons.size / seconds

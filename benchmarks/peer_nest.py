@@ -84,13 +84,13 @@ MODELS = {build.__name__: build for build in (cuba, cobahh, brunel, song, vogels
 
 
 def run(name, seconds, folder, march):
-    """The time that `Run` takes on one thread, and the mean rate. NEST comes compiled."""
+    """The processor time that `Run` takes on one thread, and the mean rate. NEST comes built."""
     nest.verbosity = nest.VerbosityLevel.ERROR
     nest.set(resolution=STEP, rng_seed=1)
     neurons, recorder = MODELS[name](), nest.Create("spike_recorder")
     nest.Connect(neurons, recorder)
     with nest.RunManager():
-        started = time.perf_counter()
+        started = time.process_time()
         nest.Run(1000 * seconds)
-        elapsed = time.perf_counter() - started
+        elapsed = time.process_time() - started
     return elapsed, recorder.n_events / len(neurons) / seconds

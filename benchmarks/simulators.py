@@ -32,7 +32,8 @@ import brainsnn.device
 # Simulated seconds.
 YARDSTICKS = {"cuba": 10, "cobahh": 1, "brunel": 1, "song": 100, "vogels": 2}
 UNTUNED = {"microcircuit": 1, "short_term": 5, "gap_junctions": 1}
-PEERS = {"ANNarchy": "peer_annarchy", "nest": "peer_nest"}
+# With the share of those seconds that each runs.
+PEERS = {"ANNarchy": ("peer_annarchy", 1), "nest": ("peer_nest", 0.2)}
 SEED = 1
 
 
@@ -96,8 +97,9 @@ def model_rows(options, durations, peers):
         row |= {"device s": one, "device ×": loop / one, "two threads ×": loop / two}
         row |= {"device Hz": counts.mean() / seconds, "same": np.array_equal(counts, expected)}
         for peer in peers:
-            elapsed, rate = fresh(on_peer, options, PEERS[peer], name, seconds)
-            row |= {f"{peer} ×": loop / elapsed, f"{peer} Hz": rate}
+            module, share = PEERS[peer]
+            elapsed, rate = fresh(on_peer, options, module, name, share * seconds)
+            row |= {f"{peer} ×": share * loop / elapsed, f"{peer} Hz": rate}
         yield name, row
 
 
@@ -160,7 +162,7 @@ def short_runs(options, device):
     network, monitor = build(options, "cuba")
     b2.prefs.codegen.target = "cython"
     network.run(1 * b2.ms, namespace={})
-    elapsed = sum(timed(network.run, 1 * b2.ms, namespace={}) for _ in range(1000))
+    elapsed = sum(timed(network.run, 1 * b2.ms, namespace={}) for _ in range(100))
     return elapsed, np.array(monitor.count[:])
 
 
@@ -192,7 +194,7 @@ def sweep_rows(options):
 
 def start_rows(options):
     times = (fresh(short_runs, options, device) for device in ("runtime", "brainsnn"))
-    yield "1,000 runs of 1 ms", against(*times)
+    yield "100 runs of 1 ms", against(*times)
     times = (fresh(first_result, options, device) for device in ("cpp_standalone", "brainsnn"))
     yield "first result", against(*times)
 

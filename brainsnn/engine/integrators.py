@@ -16,6 +16,7 @@ import sympy
 from ..files import atomic_write
 from . import brian2_compat as compat
 from .compiler import cache_dir
+from .functions import BUILT_IN
 
 
 @contextmanager
@@ -31,24 +32,22 @@ def _digest(*parts: Any) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
-def _problem(equations: Any, variables: dict[str, Any]) -> list[Any]:
-    """All that a solution depends on. Of a function, that is whether it is constant over a step."""
-    dt = variables["dt"].get_value().item() if "dt" in variables else None
+def _problem(equations: Any, variables: dict[str, Any]) -> list[Any] | None:
+    """All that a solution depends on, or None if it has a user's function, which may change."""
     sides = equations.get_substituted_expressions(variables)
-    names = sorted(set().union(*(side.identifiers for _, side in sides)))
-    functions = [
-        (name, function.stateless, dt and bool(function.is_locally_constant(dt)))
-        for name in names
-        if isinstance(function := variables.get(name), b2.Function)
-    ]
-    return [[(name, side.code) for name, side in sides], functions, dt is None]
+    for name in set().union(*(side.identifiers for _, side in sides)):
+        found = variables.get(name)
+        if isinstance(found, b2.Function) and found is not BUILT_IN.get(name):
+            return None
+    return [[(name, side.code) for name, side in sides], "dt" in variables]
 
 
 def _remembering(solve: Callable[..., str]) -> Callable[..., str]:
     def remembering(
         method: Any, equations: Any, variables: Any = None, method_options: Any = None
     ) -> str:
-        problem = _problem(equations, variables or {})
+        if (problem := _problem(equations, variables or {})) is None:
+            return solve(method, equations, variables, method_options)
         key = _digest(b2.__version__, sympy.__version__, type(method), problem, method_options)
         path = cache_dir() / f"{key}.txt"
         with suppress(OSError, ValueError):

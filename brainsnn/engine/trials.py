@@ -118,7 +118,7 @@ class CompiledJob:
             for target in _targets(parameter, model):
                 varying.setdefault(target, []).append(parameter)
         self._single = self._start(model.kernel(frozenset(varying)), varying)
-        self._tasks = self._batches(varying)
+        self._tasks = [] if in_order else self._batches(varying)
         n_batched = self._tasks[-1][1].stop if self._tasks else 0
         self._tasks += [(self._single, slice(k, k + 1)) for k in range(n_batched, job.n_trials)]
 
@@ -137,7 +137,8 @@ class CompiledJob:
     def _batches(self, varying: Mapping[Any, list[Parameter]]) -> list[tuple[Start, slice]]:
         """The batches that pay."""
         n_each = self.job.n_trials // self._n_workers
-        found = self.model.batch_plan(frozenset(varying)) if n_each >= _FEWEST_FOR_BATCH else None
+        sizes = batch_sizes(n_each, self._load()) if n_each >= _FEWEST_FOR_BATCH else []
+        found = self.model.batch_plan(frozenset(varying)) if sizes else None
         if found is None:
             return []
         plan, arrays = found
@@ -145,9 +146,7 @@ class CompiledJob:
         n_values = sum(len(array.space.group) for array in plan.in_lanes if array.space)
         if LANES * (n_inputs / 8 + 8 * n_values) > _MOST_BATCH_BYTES:
             return []
-        sizes = sorted(batch_sizes(n_each, self._load()) * self._n_workers, reverse=True)
-        if not sizes:
-            return []
+        sizes = sorted(sizes * self._n_workers, reverse=True)
         start = self._start(self.model.batch_kernel(plan), {arrays[x]: varying[x] for x in varying})
         return [(start, slice(*edges)) for edges in pairwise(accumulate(sizes, initial=0))]
 

@@ -6,9 +6,10 @@ import subprocess
 import sys
 import time
 
+import brian2 as b2
 import pytest
 
-from brainsnn.engine import compiler
+from brainsnn.engine import compiler, integrators
 
 SOURCE = 'extern "C" __attribute__((visibility("default"))) int answer() { return 42; }'
 LOAD = (
@@ -87,6 +88,25 @@ def test_unlike_machines_get_their_own_binaries(cache, monkeypatch):
 def test_a_failed_compile_gives_its_reason(cache):
     with pytest.raises(compiler.Unsupported, match="compiler failed"):
         compiler.load_library("not C++")
+
+
+def test_a_solution_is_kept_for_its_own_equations_and_checked(tmp_path, monkeypatch):
+    monkeypatch.setattr(integrators, "cache_dir", lambda: tmp_path)
+
+    def solve(side, **variables):
+        with integrators.remembered_solutions():
+            return b2.exact(b2.Equations(f"dv/dt = {side} : 1"), variables)
+
+    solved = solve("-v / tau")
+    (entry,) = tmp_path.iterdir()
+    with monkeypatch.context() as patch:
+        patch.setattr(type(b2.exact), "__call__", None)
+        assert solve("-v / tau") == solved
+    entry.write_text(entry.read_text().replace("tau", "dt"))
+    assert solve("-v / tau") == solved != solve("(1 - v) / tau")
+    table, clock = b2.TimedArray([0, 1], b2.ms), b2.Clock(b2.ms)
+    assert "table" in solve("(table(t) - v) / tau", table=table, dt=clock.variables["dt"])
+    assert len(list(tmp_path.iterdir())) == 2
 
 
 @pytest.mark.parametrize(

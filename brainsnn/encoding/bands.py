@@ -9,6 +9,7 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
+from scipy.linalg import orth
 from scipy.special import ndtr
 from sklearn.base import clone
 from sklearn.utils import check_scalar
@@ -55,7 +56,7 @@ class BandEncoder(Encoder):
     n_draws : int
         How often the unknown part of missing channels is drawn. An estimator takes the mean.
     ignore : ndarray, shape (n_channels, n_patterns), optional
-        Patterns, such as those of the eyes, whose activity is regressed out of all channels.
+        Patterns, such as those of the eyes, which are projected out with what covaries with them.
 
     Attributes
     ----------
@@ -176,12 +177,12 @@ class BandEncoder(Encoder):
         if self.ignore is None or not self.ignore.size:
             return None
         patterns = self.ignore / self.scale_
-        filters = np.linalg.pinv(patterns)
-        covariance = robust_covariance(spectra * self.filter_bank_.gains_[0])
-        found = covariance @ filters.T
-        return (np.eye(len(patterns)) - found @ np.linalg.pinv(filters @ found) @ filters).astype(
-            "f"
-        )
+        if len(patterns) > 4 * patterns.shape[1]:
+            # A person's eyes are not quite the template's, so what covaries with those goes too.
+            covariance = robust_covariance(spectra * self.filter_bank_.gains_[0])
+            patterns = np.hstack([orth(patterns), orth(covariance @ patterns)])
+        basis = orth(patterns, 1e-3)
+        return (np.eye(len(basis)) - basis @ basis.T).astype(np.float32)
 
     def _widen(self, spectra: np.ndarray) -> None:
         assert self.channels_ is not None

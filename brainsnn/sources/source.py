@@ -15,8 +15,8 @@ BRAIN, EYES, SCALP = "brain", "eyes", "scalp"
 
 _FEWEST = 8  # channels; with fewer, a dipole fits nearly anything, and none is claimed
 _LEAST_EXPLAINED = 0.3
-_HEAD_ERROR = 9.0  # mm by which a template misses, however clean the pattern
-_GYRUS_WITHIN, _LOBE_WITHIN = 22.0, 45.0  # mm of uncertainty
+_HEAD_ERROR = 13.0  # mm by which a template misses, however clean the pattern
+_GYRUS_WITHIN, _LOBE_WITHIN = 24.0, 45.0  # mm of uncertainty
 _BEHIND_EYES = 60.0  # mm from an eye
 _EYES_SHARE, _EYES_SHARE_BEHIND = 0.95, 0.5  # of what the best dipole explains
 _APART = 35.0  # mm between two sources that are told apart
@@ -37,7 +37,7 @@ class Source:
     centre : tuple of float
         In Talairach mm.
     radius : float
-        In mm. The source lies this close in about 9 cases of 10.
+        In mm. The source lies this close in most cases.
     electrodes : tuple of str
         Where the pattern is strongest.
     pattern : ndarray, shape (n_lines,)

@@ -82,10 +82,13 @@ def test_training_trials_are_known_on_a_cap_that_lacks_a_channel(model, trials):
 def test_the_eyes_can_be_left_out():
     trials = simulate_eeg(100, CHANNELS[:20], sources={0: [], 1: []})
     gaze = new().channels(trials).cap.eyes[:, 0]
-    trials.X += 3e-4 * np.multiply.outer(trials.y - 0.5, np.outer(gaze, np.hanning(128)))
+    looking = 3e-4 * np.multiply.outer(trials.y - 0.5, np.outer(gaze, np.hanning(128)))
+    trials.X += looking
     seeing = new().fit(trials[:40])
     assert seeing.score(trials[40:]) > 0.9 and seeing.rules(2)[0].conditions[0].area == "eyes"
-    assert new(eyes=False).fit(trials[:40]).score(trials[40:]) < 0.7
+    blind = new(eyes=False).fit(trials[:40])
+    assert np.mean(blind.encode(trials.X) != blind.encode(trials.X - 2 * looking)) < 0.002
+    assert np.mean(seeing.encode(trials.X) != seeing.encode(trials.X - 2 * looking)) > 0.005
 
 
 def test_a_users_own_forward_solution(tmp_path):

@@ -198,8 +198,8 @@ def _estimator(kind: type[NeuCube], parameters: State, fitted: State) -> NeuCube
     wired.inputs_ = encoder.inputs(channels, len(wired.inputs_))
     if wired.blueprint_.supervised:
         wired.classes_ = fitted.get("classes", np.empty(0)).tolist()
-    later = {"novelty": None, "coincidences": None, "unaligned": None, "planner": _planner(fitted)}
-    later["stranger_sums"] = np.zeros(2)
+    later: State = dict.fromkeys(["novelty", "coincidences", "unaligned"])
+    later |= {"planner": _planner(fitted), "stranger_sums": np.zeros(2)}
     later = {key: value for key, value in later.items() if key in kind.saved}
     return _part(kind, parameters | {"head": False}, fitted, **later)
 

@@ -42,7 +42,7 @@ class TableClassifier(Tables, NeuCubeClassifier):
 
 
 class TableRegressor(Tables, NeuCubeRegressor):
-    def predict(self, X):
+    def predict(self, X, subjects=None):
         return super().predict(self._trials(X, False))
 
 

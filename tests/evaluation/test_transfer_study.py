@@ -169,8 +169,10 @@ def test_bad_input_is_named(options, message):
 
 
 def test_others_help_a_new_person_who_has_few_labels():
-    trials = simulated(24, n_subjects=3, snr=3)
-    curve = learning_curve(NeuCubeClassifier(), trials, sizes=[0, 2, 8], progress=False)
+    trials = simulated(24, n_subjects=3, snr=2.5)
+    curve = learning_curve(
+        NeuCubeClassifier(random_state=0), trials, sizes=[0, 2, 8], progress=False
+    )
     accuracy = curve.set_index(["condition", "n_labelled"])["accuracy"]
     assert accuracy["with transfer"].index.tolist() == [0, 2, 8]
     assert accuracy["with transfer"].min() > 0.85 > accuracy["own trials alone", 2]

@@ -10,6 +10,7 @@ from brainsnn.datasets import Source, simulate_eeg
 
 @pytest.fixture(autouse=True)
 def closed_figures():
+    plt.close("all")  # whatever ran before in this process
     yield
     plt.close("all")
 

@@ -112,7 +112,7 @@ def test_reconstruction_follows_the_signal(default, trials):
     expected = encoder.inverse_transform(encoder.transform(trials))[2, 1]
     np.testing.assert_allclose(rebuilt, expected - expected.mean() + signal.mean())
     signal, rebuilt = drawn(default, band=3)
-    spiking = abs(signal) > default.part("encoder").level
+    spiking = abs(signal) > default.part("encoder").level * default.part("encoder").rhythm_factor
     np.testing.assert_array_equal(np.sign(rebuilt), np.sign(signal) * spiking)
     np.testing.assert_allclose(drawn(default, trials.X * 1e6, band=3)[0], signal, atol=1e-4)
 

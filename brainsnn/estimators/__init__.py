@@ -5,7 +5,7 @@ from .classifier import NeuCubeClassifier
 from .regressor import NeuCubeRegressor
 from .schemes import SCHEMES, with_scheme
 from .storage import load
-from .supervised import SupervisedNeuCube
+from .supervised import SupervisedNeuCube, UnusedTrialsWarning
 from .transformer import NeuCubeTransformer
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "NeuCubeRegressor",
     "NeuCubeTransformer",
     "SupervisedNeuCube",
+    "UnusedTrialsWarning",
     "load",
     "with_scheme",
 ]

@@ -27,6 +27,10 @@ from .stage import Stage, chunk_size
 _MOST_JUDGED = 24  # trials
 
 
+class UnusedTrialsWarning(UserWarning):
+    """``adapt`` left its trials unused, as they could only have made the model worse."""
+
+
 class SupervisedNeuCube(NeuCube, ABC):
     """Base of the classifier and the regressor."""
 
@@ -233,6 +237,7 @@ class SupervisedNeuCube(NeuCube, ABC):
             warnings.warn(
                 f"{reason}, so adapt leaves them unused. It needs {FEWEST_TO_ALIGN} or more, of "
                 "mixed classes.",
+                UnusedTrialsWarning,
                 stacklevel=3,
             )
             if before.index is not None:

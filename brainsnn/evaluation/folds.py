@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
@@ -14,7 +13,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
-from ..estimators import NeuCube, NeuCubeClassifier, SupervisedNeuCube
+from ..estimators import NeuCube, NeuCubeClassifier, SupervisedNeuCube, UnusedTrialsWarning
 from ..io.pooling import for_model, shared_channels
 from ..rules import Rule, short_rules
 from ..rules.evidence import tested
@@ -22,8 +21,6 @@ from ..scoring import PEOPLE, Design, Fold, prediction_table
 from ..trials import Trials
 from .baselines import AlignedBaseline, probabilities
 from .controls import Change
-
-_DECLINED = ".*adapt leaves them unused"
 
 
 def stacked(tables: Mapping[Any, pd.DataFrame], column: str) -> pd.DataFrame:
@@ -78,9 +75,9 @@ def adapted(
     for own in fold.by_person(design):
         twin = copy(model) if isinstance(model, NeuCube) else deepcopy(model)
         with warnings.catch_warnings(record=True) as caught:
-            warnings.filterwarnings("always", _DECLINED)
+            warnings.simplefilter("always", UnusedTrialsWarning)
             twin.adapt(inputs_for(model, trials, np.asarray(own.adapt), change))
-        others = [w.message for w in caught if not re.match(_DECLINED, str(w.message))]
+        others = [w.message for w in caught if w.category is not UnusedTrialsWarning]
         for message in others:
             warnings.warn(message, stacklevel=2)
         yield twin, own if len(others) == len(caught) else replace(own, declined=True)

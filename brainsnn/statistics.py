@@ -136,3 +136,9 @@ def corrected_t_test(
 def against_rest(values: np.ndarray, index: int) -> np.ndarray:
     """One class's values less the mean of the others', from those of all, (n_classes, ...)."""
     return values[index] - (values.sum(axis=0) - values[index]) / (len(values) - 1)
+
+
+def unit_length(rows: np.ndarray) -> np.ndarray:
+    """Scaled to length 1 along the last axis; a row of zeros stays as it is."""
+    lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
+    return rows / np.where(lengths > 0, lengths, 1)

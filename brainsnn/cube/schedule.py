@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..parts import Part
+from ..statistics import unit_length
 
 
 class Schedule(Part):
@@ -47,7 +48,7 @@ class Schedule(Part):
     def moved(self, weights: np.ndarray, change: np.ndarray) -> np.ndarray:
         """Weights (..., n_places) of length 1, turned by one step towards where a pass led."""
         across = change - np.vecdot(change, weights)[..., None] * weights
-        return _unit(weights + self.step * _unit(across))
+        return unit_length(weights + self.step * unit_length(across))
 
     def subset(self, n_trials: int, n_steps: int) -> np.ndarray:
         """Which of a stage's trials, of ``n_steps`` each, to learn from."""
@@ -60,10 +61,6 @@ class Schedule(Part):
             return after
         weight = min(n_trials, self.stage_weight)
         return before + (after - before) * weight / (n_seen + weight)
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-30)
 
 
 def class_rewards(classes: np.ndarray, n_neurons: int) -> np.ndarray:

@@ -9,6 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import rfft
 from scipy.spatial import KDTree
 
+from ..statistics import unit_length
+
 _LEAST_VALUES = 8  # different ones; simpler trials are alike by chance
 _LEAST_SIZE = 64  # numbers in a trial; smaller ones count as copies only if they are equal
 _COPY_DISTANCE = 0.1  # between spectra of length 1, which is a correlation of 0.995
@@ -58,19 +60,14 @@ def _n_values(rows: np.ndarray) -> np.ndarray:
     return 1 + np.count_nonzero(np.diff(np.sort(rows)), axis=1)
 
 
-def _unit_length(rows: np.ndarray) -> np.ndarray:
-    lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
-    return rows / np.where(lengths > 0, lengths, 1)
-
-
 def _flattened_spectra(signals: np.ndarray) -> np.ndarray:
     """Spectra without their peaks, since mains hum or a strong response makes trials look alike."""
-    steps = _unit_length(np.diff(signals))
+    steps = unit_length(np.diff(signals))
     spectra = rfft(steps * np.hanning(steps.shape[2] + 2)[1:-1])
     power = np.mean(spectra.real**2 + spectra.imag**2, axis=0)
     level = np.maximum(power, np.quantile(power, 0.8, axis=1, keepdims=True))
     spectra /= np.sqrt(np.where(level > 0, level, 1))
-    return _unit_length(_unit_length(spectra.view(float)).reshape(len(signals), -1))
+    return unit_length(unit_length(spectra.view(float)).reshape(len(signals), -1))
 
 
 def _fingerprints(X: np.ndarray, span: int) -> np.ndarray:
@@ -91,7 +88,7 @@ def _fingerprints(X: np.ndarray, span: int) -> np.ndarray:
 def marks_of(X: np.ndarray) -> np.ndarray:
     """The fingerprint of each short piece of signal, (n, 3); NaN if too plain to recognise."""
     span = X.shape[2] - 1
-    steps = _unit_length(np.diff(some_channels(X, 3))).reshape(len(X), -1)
+    steps = unit_length(np.diff(some_channels(X, 3))).reshape(len(X), -1)
     plain = _n_values(steps.round(9)) < min(span, 6)
     return np.where(plain[:, None], np.nan, _fingerprints(X, span)[:, 0])
 
@@ -101,7 +98,7 @@ def whole_marks(X: np.ndarray) -> np.ndarray:
 
     No gain changes it, unless the trial is so plain that only its exact values tell it apart.
     """
-    steps = _unit_length(np.diff(X.astype(float, copy=False)).reshape(len(X), -1))
+    steps = unit_length(np.diff(X.astype(float, copy=False)).reshape(len(X), -1))
     marks = steps @ np.random.default_rng(0).normal(size=(steps.shape[1], 3))
     for trial in np.flatnonzero(_n_values(steps.round(9)) < 6):
         digest = hashlib.sha256(X[trial].astype(np.float32).tobytes()).digest()

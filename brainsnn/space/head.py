@@ -11,6 +11,7 @@ import numpy as np
 from scipy.interpolate import RBFInterpolator
 
 from ..state import Saved
+from ..statistics import unit_length
 from ..trials import Trials
 from .atlas import from_coordinates
 from .electrodes import HEAD_CENTRE, Derivation
@@ -121,7 +122,7 @@ class Head(Saved):
 
 
 def _directions(points: np.ndarray) -> np.ndarray:
-    return (points - HEAD_CENTRE) / np.linalg.norm(points - HEAD_CENTRE, axis=1, keepdims=True)
+    return unit_length(points - HEAD_CENTRE)
 
 
 @cache

@@ -1,10 +1,12 @@
+import re
+import subprocess
 from types import SimpleNamespace
 
 import brian2 as b2
 import numpy as np
 import pytest
 
-from brainsnn.engine import Simulator, SpikeRecord, trials
+from brainsnn.engine import Simulator, SpikeRecord, compiled, compiler, trials
 from brainsnn.testing import assert_matches_brian2
 
 LIF = {
@@ -104,3 +106,49 @@ def check_fixture():
 @pytest.fixture(scope="session", name="assert_close")
 def assert_close_fixture():
     return assert_close
+
+
+# SIMDe stands in for the intrinsics. It lacks those on masks, and glibc's functions of eight lanes.
+INTRINSICS = ("add", "cmp", "fmadd", "max", "min", "mov", "roundscale", "sqrt")
+EMULATION = """#define SIMDE_X86_AVX512F_ENABLE_NATIVE_ALIASES
+#include <immintrin.h>
+{headers}
+#define __AVX512BW__
+#define __AVX512DQ__
+#define asm(...) m.bits = *from
+#define _store_mask8(to, m) (*(to) = (m))
+#define _kand_mask8(a, b) ((a) & (b))
+#define _kor_mask8(a, b) ((a) | (b))
+#define _knot_mask8(a) (~(a))
+{kernel}
+static_assert(WIDTH == 8);
+#define EACH(x) {{ for (int k = 0; k < 8; k++) a[k] = x; return a; }}
+extern "C" Part _ZGVeN8vv_pow(Part a, Part b) EACH(pow_(a[k], b[k]))
+{functions}
+"""
+
+
+@pytest.fixture
+def avx512(monkeypatch):
+    """Kernels are compiled for AVX-512, and then run in emulation. Gives the sources so far."""
+    flags = "-march=x86-64-v3 -E -include simde/x86/avx512/cmp.h -xc++ /dev/null"
+    if subprocess.run(["c++", *flags.split()], capture_output=True).returncode:
+        pytest.skip("needs x86-64 and the headers of SIMDe (libsimde-dev)")
+    sources = set()
+
+    def load_library(source, gcc_flags):
+        flags = ["-march=x86-64-v4", "-Wl,--no-undefined"]
+        compiler.load_library(source, flags, gcc_flags=gcc_flags)
+        sources.add(source)
+        functions = re.findall(r"VECTOR_MATH\((?!name)(\w+)\)", source)
+        emulated = EMULATION.format(
+            headers="\n".join(f"#include <simde/x86/avx512/{x}.h>" for x in INTRINSICS),
+            kernel=source,
+            functions="\n".join(
+                f'extern "C" Part _ZGVeN8v_{x}(Part a) EACH({x}_(a[k]))' for x in functions
+            ),
+        )
+        return compiler.load_library(emulated, ["-mno-avx512f", "-O1"])
+
+    monkeypatch.setattr(compiled, "load_library", load_library)
+    return sources

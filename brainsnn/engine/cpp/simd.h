@@ -2,7 +2,8 @@
 // Generated statements are written once, and compile for either. This uses the vector types of GCC
 // and Clang, which serve every processor, and whose use needs no header that is slow to compile.
 #if defined(__AVX512BW__) && defined(__AVX512DQ__)
-#include <immintrin.h>
+{% include "avx512.h" %}
+
 #define WIDTH 8
 #elif defined(__AVX2__)
 #define WIDTH 4

@@ -18,6 +18,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
+def pytest_pycollect_makeitem(name: str, obj: object) -> list[pytest.Item] | None:
+    """`from brian2 import *` brings a function `test`, which would run all of Brian2's tests."""
+    return [] if name == "test" and getattr(obj, "__module__", None) == "brian2.tests" else None
+
+
 @pytest.fixture
 def spike_regression(request: pytest.FixtureRequest) -> SpikeRegression:
     """Compares a SpikeMonitor or a SpikeRecord with the spikes that this test first gave."""

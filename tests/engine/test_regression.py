@@ -116,3 +116,10 @@ def test_pytest_has_the_fixture_and_pays_nothing_for_it(tmp_path):
     assert "2 passed" in run(2, "--renew-spikes")
     stored = testing.load_spikes(tmp_path / "test_model_spikes" / "test_spikes.npz")
     assert stored.step.tolist() == [2]
+
+
+def test_a_star_import_of_brian2_adds_no_test(tmp_path):
+    (tmp_path / "test_model.py").write_text("from brian2 import *\ndef test_mine(): pass")
+    command = [sys.executable, "-m", "pytest", "-q", "--collect-only"]
+    listing = subprocess.check_output(command, cwd=tmp_path, text=True)
+    assert [line for line in listing.split() if "::" in line] == ["test_model.py::test_mine"]

@@ -200,6 +200,9 @@ class DeliveryCode(_Code):
         ]
         uses_own = any(x.index is ex.OWN for x in (*op.loads(), *op.stores))
         self.indirect = uses_own and (op.space.keeps_order or way is not op.space.pathways[0])
+        nodes = ex.walk([*op.roots(), *op.stores])
+        self.uses_sender = any(x is way.sender for x in nodes)
+        self.writes_receiver = any(x.index is way.receiver for x in op.stores)
 
 
 class SumCode(_Code):

@@ -176,8 +176,8 @@ class BySender:
         padded = _rounded_up(lengths, CHUNK)
         chunked = way in program.padded and padded.sum(dtype=np.int64) <= _MOST_PADDING * wiring.n
         lengths = padded if chunked else lengths
-        # Tiles begin on a cache line of their own.
-        lengths[:, -1] = -lengths.sum(axis=1) % 64
+        # Tiles begin on a cache line of their own, and a kernel reads one place past a row.
+        lengths[:, -1] = 64 - lengths.sum(axis=1) % 64
         starts = lengths.cumsum(dtype=np.int32).reshape(lengths.shape) - lengths
         self.tile_starts = np.append(starts[:, 0], lengths.sum()).astype(np.int64)
         self.others = self._spares(_rounded_up(n_receivers, 64), program.index_dtype)

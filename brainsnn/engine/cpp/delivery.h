@@ -36,7 +36,7 @@ struct Queue {
     std::vector<Tile> tiles;
 };
 
-Arrivals Support::arrivals(Queue* queue, int64_t number, const Spikes& spikes) const {
+Arrivals Support::arrivals(Queue* queue, int64_t number, const Spikes& spikes, bool with_senders) const {
     const Rows& rows = queue->rows;
     Queue::Tile& tile = queue->tiles[number];
     const int32_t *starts = rows.starts + number * (rows.n_rows + 1), *const last = spikes.neurons + spikes.count;
@@ -51,15 +51,22 @@ Arrivals Support::arrivals(Queue* queue, int64_t number, const Spikes& spikes) c
         Eight values = begin + int32_t(CHUNK) * Eight{0, 1, 2, 3, 4, 5, 6, 7};
         do {
             *(Eight*)(chunks + n_chunks) = values;
-            *(Eight*)(senders + n_chunks) = sender + Eight{};
+            if (with_senders) *(Eight*)(senders + n_chunks) = sender + Eight{};
             values += int32_t(8 * CHUNK);
         } while ((n_chunks += 8) < total);
         n_chunks = total;
     };
     try {
         if (rows.chunked && tile.slots.size() == 1 && tile.slots[0].empty()) {
-            for (const int32_t* sender = spikes.neurons; sender < last; sender++)
-                list_chunks(starts[*sender], starts[*sender + 1], *sender);
+            // Four at a time, for the reason given at `Ahead`.
+            const int32_t* sender = spikes.neurons;
+            for (; sender + 4 <= last; sender += 4) {
+                int32_t four[4], begins[4], ends[4];
+                UNROLL for (int k = 0; k < 4; k++)
+                    four[k] = sender[k], begins[k] = starts[four[k]], ends[k] = starts[four[k] + 1];
+                UNROLL for (int k = 0; k < 4; k++) list_chunks(begins[k], ends[k], four[k]);
+            }
+            for (; sender < last; sender++) list_chunks(starts[*sender], starts[*sender + 1], *sender);
         } else {
             for (const int32_t* sender = spikes.neurons; sender < last; sender++) {
                 const int32_t first = rows.delays ? rows.first_rows[*sender] : *sender;
@@ -83,6 +90,7 @@ Arrivals Support::arrivals(Queue* queue, int64_t number, const Spikes& spikes) c
     } catch (const std::bad_alloc&) {
         tile.out_of_memory = true;
     }
+    if (n_chunks) chunks[n_chunks] = chunks[n_chunks + 1] = chunks[0];
     tile.n_events += CHUNK * n_chunks;
     return {n_segments, n_chunks, tile.due.data(), tile.chunks.data(), tile.senders.data()};
 }

@@ -12,6 +12,18 @@ constexpr int64_t CHUNK = {{ CHUNK }}, LANES = {{ LANES }};
 // How many chunks of synapses are fetched before they are needed.
 constexpr int64_t AHEAD = 32;
 
+// A value that a loop loads one turn before it needs it. A load may have to wait until all stores
+// before it have their addresses, and would else hold up each turn whose own stores depend on it.
+template <class T> struct Ahead {
+    T value;
+    INLINE explicit Ahead(T first) : value(first) {}
+    INLINE T swap(T next) {
+        const T present = value;
+        value = next;
+        return present;
+    }
+};
+
 struct Team;
 struct Queue;
 struct Recorder;
@@ -69,7 +81,8 @@ struct Segment {
     int32_t begin, end, sender, sent;
 };
 
-// The synapses that spikes reach now: first some segments, then whole chunks.
+// The synapses that spikes reach now: first some segments, then whole chunks, after which
+// two more may be read.
 struct Arrivals {
     int64_t n_segments, n_chunks;
     const Segment* segments;
@@ -90,7 +103,7 @@ struct Support {
     // Each neuron spikes with its own chance or, without `chances`, with the same one.
     virtual void draw_spikes(uint64_t stream, double chance, const double* chances, const Event&,
                              const Step&) const;
-    virtual Arrivals arrivals(Queue*, int64_t tile, const Spikes&) const;
+    virtual Arrivals arrivals(Queue*, int64_t tile, const Spikes&, bool with_senders) const;
     virtual void record(Recorder*, const Spikes&) const;
     virtual void record_lanes(Recorder*, const uint8_t* flags) const;
     // Room for recorded values, or null if memory has run out.

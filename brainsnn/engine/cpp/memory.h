@@ -7,8 +7,15 @@ INLINE void put(uint8_t* bits, int64_t i, bool x) {
 INLINE double get(const double* values, int64_t i) { return values[i]; }
 INLINE void put(double* values, int64_t i, double x) { values[i] = x; }
 
+// A few bytes that were just stored one by one come back soonest if they are loaded so.
+INLINE void copy_bytes(uint8_t* to, const uint8_t* from, int64_t n) {
+    if (n > 32) __builtin_memcpy(to, from, n);
+    else for (int64_t k = 0; k < n; k++) to[k] = ((const volatile uint8_t*)from)[k];
+}
+
 struct Neighbours {
     int64_t first;
+    INLINE int64_t operator[](int k) const { return first + k; }
 };
 INLINE Vec get(const double* values, Neighbours at) { return Vec::load(values + at.first); }
 INLINE void put(double* values, Neighbours at, Vec x) { x.store(values + at.first); }

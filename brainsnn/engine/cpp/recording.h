@@ -44,9 +44,14 @@ struct Recorder {
 void Support::record(Recorder* to, const Spikes& spikes) const try {
     int32_t* const listed = to->listed.data();
     const uint32_t start = to->wanted.start, size = to->size();
-    int64_t count = 0;
-    for (int64_t k = 0, n = spikes.count; k < n && count < size; k++)
-        count += uint32_t(listed[count] = spikes.neurons[k] - start) < size;
+    int64_t count = std::min<int64_t>(spikes.count, size);
+    uint32_t highest = 0;
+    for (int64_t k = 0; k < count; k++) highest = std::max<uint32_t>(highest, listed[k] = spikes.neurons[k] - start);
+    if (highest >= size || count < spikes.count) {
+        count = 0;
+        for (int64_t k = 0, n = spikes.count; k < n && count < size; k++)
+            count += uint32_t(listed[count] = spikes.neurons[k] - start) < size;
+    }
     if (!to->wanted.n_bins) {
         to->keep(to->rasters[0], count);
     } else if (to->in_bin()) {
@@ -96,11 +101,22 @@ static INLINE void transpose(uint64_t* rows) {
             }
 }
 
+// Looking at so few neurons for each trial is quicker than transposing their flags.
+constexpr int64_t FEW_NEURONS = 8;
+
 void Recorder::keep_lanes(const uint32_t* flags) {
     const int64_t n = size(), n_words = (n + 63) / 64;
     uint32_t any = 0;
     for (int64_t i = 0; i < n; i++) any |= flags[i];
     if (!any) return;
+    if (n <= FEW_NEURONS) {
+        for (; any && __builtin_ctz(any) < n_trials; any &= any - 1) {
+            int64_t count = 0;
+            for (int64_t i = 0; i < n; i++) listed[count] = i, count += flags[i] >> __builtin_ctz(any) & 1;
+            keep(rasters[__builtin_ctz(any)], count);
+        }
+        return;
+    }
     for (int64_t word = 0; word < n_words; word++) {
         uint32_t block[64] = {};
         std::copy_n(flags + 64 * word, std::min<int64_t>(64, n - 64 * word), block);

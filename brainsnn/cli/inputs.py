@@ -11,7 +11,7 @@ from typing import Any
 from ..cube import BaseCube
 from ..encoding import Encoder
 from ..estimators import NeuCubeClassifier, NeuCubeRegressor, load, with_scheme
-from ..io import read_for, read_pooled
+from ..io import read_for, read_trials
 from ..io.paths import list_inputs
 from ..parts import choices
 from ..readout import ClassReadout, ValueReadout
@@ -54,7 +54,7 @@ def read(args: Namespace, console: Console, model: Estimator | None = None) -> T
     """The trials of the command's files, for a new model or for a fitted one."""
     options = reading_options(args) | {"subjects": subjects(args)}
     if model is None:
-        trials = read_pooled(args.files, **options)
+        trials = read_trials(args.files, **options, pool=True)
     else:
         trials = read_for(model, args.files, **options)
         note_other_cap(console, model, trials.ch_names)

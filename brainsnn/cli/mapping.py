@@ -9,7 +9,7 @@ import numpy as np
 
 from ..files import atomic_write
 from ..io import write_table
-from ..io.pooling import for_model
+from ..io.caps import for_model
 from ..scoring.labels import class_numbers
 from ..sources import Maps
 from . import inputs

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..estimators import NeuCubeClassifier, NeuCubeRegressor
-from ..io.pooling import few_channels, for_model
+from ..io.caps import few_channels, for_model
 from ..scoring import Design, Scorer, Scores, as_ids, by_id
 from ..scoring.labels import classes_of
 from ..scoring.timeline import numbered

@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 from ..cube import BaseCube, Neuron, NoCube, Plasticity
 from ..cube.models import as_model
 from ..estimators import NeuCube
-from ..io.pooling import shared_channels, with_channels
+from ..io.caps import shared_channels, with_channels
 from ..scoring import PEOPLE, TRIALS, Design
 from ..space import beside_eyes
 from ..trials import Trials

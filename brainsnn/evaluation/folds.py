@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
 from ..estimators import NeuCube, NeuCubeClassifier, SupervisedNeuCube, UnusedTrialsWarning
-from ..io.pooling import for_model, shared_channels
+from ..io.caps import for_model, shared_channels
 from ..rules import Rule, short_rules
 from ..rules.evidence import tested
 from ..scoring import PEOPLE, Design, Fold, prediction_table

@@ -15,7 +15,7 @@ from ..cube import BaseCube, Plasticity
 from ..cube.models import as_model
 from ..estimators import NeuCubeClassifier, NeuCubeTransformer
 from ..estimators.threads import one_blas_thread
-from ..io.pooling import for_model
+from ..io.caps import for_model
 from ..plain import as_plain
 from ..scoring import PEOPLE, Design, wording
 from ..scoring.scorer import LEVEL

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
 from ..estimators import NeuCubeClassifier, SupervisedNeuCube
-from ..io.pooling import for_model, shared_channels
+from ..io.caps import for_model, shared_channels
 from ..rules import RuleSet
 from ..rules.evidence import weigh
 from ..scoring import PEOPLE, Design, Scorer, decide, plan_folds, positive_class

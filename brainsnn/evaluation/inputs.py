@@ -11,7 +11,8 @@ from sklearn.utils import check_random_state
 
 from ..estimators import NeuCube, SupervisedNeuCube
 from ..estimators.window import Window
-from ..io.pooling import as_pooled, for_design
+from ..io.caps import for_design
+from ..io.pooling import as_pooled
 from ..scoring import Design
 from ..trials import Trials
 

@@ -13,7 +13,7 @@ from sklearn.base import clone
 from ..cube import Layout
 from ..engine import SpikeRecord
 from ..estimators import NeuCubeClassifier
-from ..io.pooling import for_model
+from ..io.caps import for_model
 from ..readout import POOLED, ClassReadout, DeSNN, Domain, Folds
 from ..readout.kronecker import Shrinkage
 from ..readout.sums import SufficientStatistics

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..estimators import NeuCubeClassifier
-from ..io.pooling import for_model
+from ..io.caps import for_model
 from ..scoring import PEOPLE, TRIALS, Design, Fold, as_ids
 from ..scoring.splits import blocks
 from ..scoring.timeline import members, numbered

@@ -6,6 +6,5 @@ from .fmri import read_fmri as read_fmri
 from .models import prediction_table as prediction_table
 from .models import read_for as read_for
 from .physionet import read_physionet as read_physionet
-from .pooling import read_pooled as read_pooled
 from .reading import read_trials as read_trials
 from .stream import Stream as Stream

@@ -23,7 +23,7 @@ from ..space.names import (
 from ..spelling import option
 from ..trials import Trials, event_name, list_names
 from .kinds import not_signal
-from .sources import Continuous, Source
+from .sources import MARKED_BAD, NOT_ASKED_FOR, Continuous, Source
 from .tables import read_table
 
 _NUMBERED = re.compile(r"(eeg|exg|e|ch|channel)?[\W_]*(channel)?[\W_]*\d+", re.IGNORECASE)
@@ -109,6 +109,16 @@ def _own(
     return placed | given_positions(usable, positions)
 
 
+def has_channels(source: Source, wanted: Sequence[str]) -> bool:
+    """Whether none of these channels is missing or marked bad. Unnamed columns can be any."""
+    if source.ch_names is None:
+        return True
+    return all(
+        index is not None and source.dropped.get(source.ch_names[index]) != MARKED_BAD
+        for index in find_channels(wanted, source.ch_names)
+    )
+
+
 def choose_channels(
     source: Source, wanted: Sequence[str] | None, positions: Any, is_eeg: bool = True
 ) -> Channels:
@@ -127,13 +137,13 @@ def choose_channels(
         indices = [index for index, name in enumerate(names) if name not in dropped]
     else:
         indices = match_channels(wanted, names).tolist()
-        if bad := [names[index] for index in indices if dropped.get(names[index]) == "marked bad"]:
+        if bad := [names[index] for index in indices if dropped.get(names[index]) == MARKED_BAD]:
             raise ValueError(
                 f"The channels {list_names(bad)} are needed, but marked bad. Interpolate them "
                 "with MNE, or train without them."
             )
         dropped = {
-            name: dropped.get(name, "not asked for")
+            name: dropped.get(name, NOT_ASKED_FOR)
             for i, name in enumerate(names)
             if i not in indices
         }

@@ -130,20 +130,22 @@ def sampling_rate(
     shown = None
     if stamps and stamps.rate >= _SLOWEST:
         shown = _nominal(stamps.rate, 0.005 if stamps.regular else 0.012)
-    if request.sfreq is None:
+    if not (sfreq := request.sfreq or request.usual_sfreq):
         if shown is not None:
             return shown
         if stamps and usual and stamps.in_seconds:
             raise _contradiction(stamps, f"the {usual[0]:g} Hz of its device", request)
         found = f"{stamps.rate:g} rows per unit of time" if stamps else "no usable time column"
         raise ValueError(f"It has {found}. Give the sampling rate in Hz with {option('sfreq')}.")
-    if shown and request.sfreq == request.resample:  # a model's rate, which may be the new one
+    if shown and request.sfreq == request.resample:  # then it names the new rate
         return shown
     device_rate = stamps and _nominal(stamps.rate, 0.005) in _USUAL_RATES
     error = _CLOCK_ERROR if device_rate or (stamps and stamps.regular) else _ARRIVAL_ERROR
-    if stamps and not stamps.allows(request.sfreq, error):
-        raise _contradiction(stamps, option("sfreq", float(request.sfreq)), request)
-    return float(request.sfreq)
+    if not stamps or stamps.allows(sfreq, error):
+        return float(sfreq)
+    if shown and not request.sfreq:
+        return shown
+    raise _contradiction(stamps, option("sfreq", float(sfreq)), request)
 
 
 def _contradiction(stamps: Stamps, claim: str, request: Request) -> ValueError:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ..space.names import find_channels
 from ..spelling import option
 from ..trials import Trials, code_table, list_names
 from .limits import check_size
+from .sources import MARKED_BAD
 
 _UNIT_RATIO = 3000  # between files; people differ by far less, and volts from µV by far more
 
@@ -24,10 +26,7 @@ def combine(parts: Sequence[Trials], files: Sequence[str]) -> Trials:
     check_size(sum(part.X.size for part in parts), "The trials")
     for part, file in zip(parts, files, strict=True):
         _check_alike(first, part, files[0], file)
-    dropped = {name: why for part in parts for name, why in part.dropped.items()}
-    columns = _shared_channels(
-        parts, files, [n for n, why in dropped.items() if why == "marked bad"]
-    )
+    columns = _shared_channels(parts, files)
     X = np.empty((sum(map(len, parts)), len(columns[0]), first.shape[2]))
     blocks = np.split(X, np.cumsum([len(part) for part in parts[:-1]]))
     for block, part, chosen in zip(blocks, parts, columns, strict=True):
@@ -43,13 +42,21 @@ def combine(parts: Sequence[Trials], files: Sequence[str]) -> Trials:
         runs=_runs(parts),
         subjects=subjects,
         sessions=_join([part.sessions for part in parts]),
-        reference=first.reference if len({part.reference for part in parts}) == 1 else None,
         onsets=_join([part.onsets for part in parts]),
-        dropped=dropped,
-        rejected=dict(sum((Counter(part.rejected) for part in parts), Counter())),
-        skipped=dict(sum((Counter(part.skipped) for part in parts), Counter())),
-        event_id=code_table(pair for part in parts for pair in (part.event_id or {}).items()),
+        **tallies(parts),
     )
+
+
+def tallies(parts: Sequence[Trials]) -> dict[str, Any]:
+    """The fields of joined trials that speak of all parts together."""
+    references = {part.reference for part in parts}
+    return {
+        "dropped": {name: why for part in parts for name, why in part.dropped.items()},
+        "rejected": dict(sum((Counter(part.rejected) for part in parts), Counter())),
+        "skipped": dict(sum((Counter(part.skipped) for part in parts), Counter())),
+        "event_id": code_table(pair for part in parts for pair in (part.event_id or {}).items()),
+        "reference": references.pop() if len(references) == 1 else None,
+    }
 
 
 def _join(values: list) -> np.ndarray | None:
@@ -86,15 +93,28 @@ def same_rate(one: float | None, other: float | None) -> bool:
     return one == other or bool(one and other and abs(one / other - 1) < 1e-5)
 
 
-def _shared_channels(
-    parts: Sequence[Trials], files: Sequence[str], bad: list[str]
-) -> list[list[int]]:
-    """Each file's columns. A channel that is bad in one file is left out of all."""
+def one_cap_and_rate(parts: Sequence[Trials]) -> bool:
+    """Whether the parts agree in their sampling rate and their good channels."""
+    first, *others = map(list, _good_channels(parts))
+    return all(same_rate(parts[0].sfreq, part.sfreq) for part in parts) and all(
+        len(own) == len(first) and None not in find_channels(first, own) for own in others
+    )
+
+
+def _good_channels(parts: Sequence[Trials]) -> list[dict[str, int]]:
+    """Each part's columns by name. A channel that is bad in one part is left out of all."""
+    bad = list({name for part in parts for name, why in part.dropped.items() if why == MARKED_BAD})
     good = []
     for part in parts:
         names = part.ch_names or [str(index + 1) for index in range(part.shape[1])]
         left_out = find_channels(bad, names)
         good.append({name: index for index, name in enumerate(names) if index not in left_out})
+    return good
+
+
+def _shared_channels(parts: Sequence[Trials], files: Sequence[str]) -> list[list[int]]:
+    """Each file's good columns, in the order of the first."""
+    good = _good_channels(parts)
     if not good[0]:
         raise ValueError("Every channel is marked bad in some file. Leave out the worst files.")
     columns = []
@@ -135,6 +155,12 @@ def _runs(parts: Sequence[Trials]) -> np.ndarray:
         map(len, owned)
     ):
         return np.concatenate(runs)
+    return run_numbers(parts)
+
+
+def run_numbers(parts: Sequence[Trials]) -> np.ndarray:
+    """The runs of all parts, numbered from 0 so that no two parts share one."""
+    runs = [np.zeros(len(part), int) if part.runs is None else part.runs for part in parts]
     numbered = [np.unique(own, return_inverse=True)[1] for own in runs]
     offsets = np.cumsum([0, *(own.max() + 1 for own in numbered[:-1])])
     return np.concatenate([own + offset for own, offset in zip(numbered, offsets, strict=True)])

@@ -166,7 +166,7 @@ def _fieldtrip(variables: dict[str, Any]) -> Source:
 def _continuous(runs: list[dict[str, Any]], request: Request) -> Continuous:
     """Runs laid end to end, with a break between them."""
     rates = {float(rate) for run in runs if (rate := _find(run, _RATE)) is not None}
-    sfreq = rates.pop() if rates else request.sfreq
+    sfreq = rates.pop() if rates else request.sfreq or request.usual_sfreq
     if rates or not sfreq:
         raise ValueError(
             "Its runs differ in sampling rate. Save one in each file."

@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from ..scoring import as_ids, probability_column
-from ..space.names import standard_sites
 from ..spelling import option
 from ..trials import Trials, list_names
-from .pooling import for_model, read_pooled
+from .caps import for_model
 from .preprocessing import PAPERS, Preprocessing
+from .reading import read_trials
+from .sources import Expected
 
 FILTERS = ("l_freq", "h_freq", "notch", "preprocessing")
 
@@ -76,20 +77,11 @@ def read_for(model: Predictor, paths: Any, **options: Any) -> Trials:
                 f"{option(name, given[name])} differs from the filter that the model was trained "
                 f"with, {stored.get(name) or 'none'}. Leave it out, or train a new model."
             )
-    usual: dict[str, Any] = {"sfreq": window.sfreq}
-    usual |= {k: v for k, v in stored.items() if v is not None}
+    usual = {name: value for name, value in stored.items() if value is not None}
     usual |= {"tmin": window.tmin, "tmax": window.tmax, "positions": False, "all_events": False}
-    usual["ch_names"] = window.ch_names if window.named else None
-    if given.get("sfreq", usual["sfreq"]) != usual["sfreq"]:
-        usual["resample"] = window.sfreq
-    try:
-        return read_pooled(paths, **usual | given)
-    except ValueError:
-        other_cap: dict[str, Any] = {"resample": window.sfreq, "ch_names": None}
-        if window.named and all(standard_sites(list(window.ch_names))):
-            other_cap["positions"] = None
-        # A fault that is not one of cap or rate comes up again.
-        return read_pooled(paths, **usual | other_cap | given)
+    names = list(window.ch_names) if window.named else None
+    expected = Expected(names, window.sfreq, usual.pop("sfreq", window.sfreq))
+    return read_trials(paths, **usual | given, pool=True, expected=expected)
 
 
 def filters_of(model: Predictor) -> Preprocessing:

@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from ..scoring.repeats import some_channels
-from ..scoring.timeline import numbered
 from ..space import own_positions
 from ..space.electrodes import given_positions, site_position
 from ..space.names import find_channels, standard_sites
-from ..trials import Trials, as_trials, code_table, is_epochs
-from .combining import same_rate
+from ..trials import Trials, as_trials, is_epochs
+from .combining import run_numbers, same_rate, tallies
 from .limits import check_size
-from .paths import EACH_FILE, event_files_of, list_inputs
 from .preprocessing import Preprocessing
-from .reading import read_trials
 
 
 class PooledTrials(Trials):
@@ -31,49 +25,6 @@ class PooledTrials(Trials):
         """Which channels each trial has, (n_trials, n_channels)."""
         present = np.asarray(self.X.any(axis=2))
         return present | ~present.any(axis=1, keepdims=True)
-
-
-def with_channels(trials: Trials, channels: np.ndarray) -> Trials:
-    """The trials with only the channels of these numbers."""
-    names = trials.ch_names and [trials.ch_names[index] for index in channels]
-    positions = None if trials.positions is None else trials.positions[channels]
-    return replace(trials, X=trials.X[:, channels], ch_names=names, positions=positions)
-
-
-def by_cap(trials: Trials) -> list[Trials]:
-    """The trials in their order, in parts that each have only their own channels."""
-    if not isinstance(trials, PooledTrials):
-        return [trials]
-    present, plain = trials.present, Trials(**vars(trials))
-    changes = np.flatnonzero((present[1:] != present[:-1]).any(axis=1)) + 1
-    bounds = pairwise([0, *changes, len(trials)])
-    return [with_channels(plain[a:b], np.flatnonzero(present[a])) for a, b in bounds]
-
-
-def for_model(trials: Trials) -> Trials | list[Trials]:
-    """The trials as an estimator takes them."""
-    return by_cap(trials) if isinstance(trials, PooledTrials) else trials
-
-
-def shared_channels(trials: Trials) -> np.ndarray:
-    """The numbers of the channels that every trial has."""
-    if isinstance(trials, PooledTrials):
-        return np.flatnonzero(trials.present.all(axis=0))
-    return np.arange(trials.shape[1])
-
-
-def few_channels(trials: Trials, n: int = 8) -> Trials:
-    """With ``n`` channels that hold a signal whatever the cap, by which to find repeats."""
-    shared = shared_channels(trials)
-    signals = [trials.X[:, shared]] if len(shared) > 2 else [part.X for part in by_cap(trials)]
-    few = [some_channels(X, n) for X in signals]
-    X = np.concatenate([own[:, np.arange(n) * own.shape[1] // n] for own in few])
-    return replace(Trials(**vars(trials)), X=X, ch_names=None, positions=None)
-
-
-def for_design(trials: Trials) -> Trials:
-    """The trials as `Design.of` must see them, which could take channels of 0 for copies."""
-    return few_channels(trials) if isinstance(trials, PooledTrials) else trials
 
 
 def as_pooled(X: Any) -> Trials:
@@ -96,7 +47,6 @@ def pool(parts: Sequence[Trials]) -> Trials:
     X = np.zeros((sum(sizes), len(names), n_times))
     for block, part, own in zip(np.split(X, np.cumsum(sizes[:-1])), parts, columns, strict=True):
         block[:, own] = part.X[..., :n_times]
-    runs = [np.zeros(len(part)) if part.runs is None else numbered(part.runs) for part in parts]
     positions, given = _positions(names, parts, columns)
     kind = Trials if all(len(own) == len(names) for own in columns) else PooledTrials
     return kind(
@@ -106,13 +56,9 @@ def pool(parts: Sequence[Trials]) -> Trials:
         own_positions=given,
         sfreq=fullest.sfreq,
         tmin=fullest.tmin,
-        runs=numbered(np.repeat(np.arange(len(parts)), sizes), np.concatenate(runs)),
+        runs=run_numbers(parts),
         **{name: _joined(parts, name) for name in ("y", "subjects", "sessions", "onsets")},
-        dropped={name: why for part in parts for name, why in part.dropped.items()},
-        rejected=dict(sum((Counter(part.rejected) for part in parts), Counter())),
-        skipped=dict(sum((Counter(part.skipped) for part in parts), Counter())),
-        event_id=code_table(pair for part in parts for pair in (part.event_id or {}).items()),
-        reference=fullest.reference if len({part.reference for part in parts}) == 1 else None,
+        **tallies(parts),
         reading=fullest.reading,
     )
 
@@ -170,37 +116,3 @@ def _joined(parts: Sequence[Trials], name: str) -> Any:
     if name in ("y", "subjects"):
         raise ValueError(f"Only some recordings have {'labels' if name == 'y' else 'a subject'}.")
     return None
-
-
-def read_pooled(paths: Any, **options: Any) -> Trials:
-    """`read_trials` for files that may differ in their channels and sampling rates."""
-    try:
-        return read_trials(paths, **options)
-    except ValueError as error:
-        if error.__cause__ is not None:  # the fault of one file
-            raise
-        refusal = error
-    subjects, chosen = options.pop("subjects", None), map(options.get, ("task", "session"))
-    files = list_inputs(paths, subjects, *chosen)
-    event_files = event_files_of(options.pop("event_file", None), len(files))
-    # One file may lack some of the events.
-    all_events = options.get("all_events", True)
-    options["all_events"] = all_events and options.get("events") is None
-
-    def read(index: int, **own: Any) -> Trials:
-        own |= {"subjects": files[index][1], "event_file": event_files[index]}
-        return read_trials(files[index][0], **options | own)
-
-    parts = [read(index) for index in range(len(files))]
-    fullest = max(parts, key=lambda part: part.shape[1])
-    alike = [same_rate(part.sfreq, fullest.sfreq) for part in parts]
-    # A whole recording resamples more exactly than its trials do.
-    parts = [part if alike[i] else read(i, resample=fullest.sfreq) for i, part in enumerate(parts)]
-    pooled = pool(parts)
-    asked = ((pooled.reading or {}).get("events") or {}).values() if all_events else ()
-    absent = not options.get("labels") and not np.isin(list(asked), np.asarray(pooled.y)).all()
-    if absent or (all(alike) and not isinstance(pooled, PooledTrials)):
-        raise refusal
-    if isinstance(subjects, str) and subjects == EACH_FILE:
-        pooled.reading = (pooled.reading or {}) | {"subjects": EACH_FILE}
-    return pooled

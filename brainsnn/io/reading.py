@@ -5,22 +5,21 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
+from tqdm import trange
 
 from ..spelling import option
-from ..trials import Trials, check_signals, list_names
+from ..trials import Trials
+from . import pooling
 from .bids import entity
-from .channels import choose_channels, load_positions, rename_channels
-from .combining import combine, same_rate
-from .epoching import crop, cut
+from .channels import load_positions
+from .combining import combine, one_cap_and_rate, same_rate
 from .events import EventChoice
-from .formats import may_hold_any_signal, open_source
 from .limits import check_positive, check_size
 from .participants import label_people, person_labels
 from .paths import (
@@ -30,11 +29,11 @@ from .paths import (
     file_ids,
     list_inputs,
     names_of,
-    subject_in_name,
 )
 from .preprocessing import PAPERS, Preprocessing
-from .sources import Continuous, Request, Source
-from .timeline import NoEventsError, TrialWindow
+from .reader import Reader
+from .sources import Expected, Request
+from .timeline import TrialWindow
 
 
 def read_trials(
@@ -63,6 +62,8 @@ def read_trials(
     all_events: bool = True,
     labels: str | Mapping[Any, Any] | None = None,
     participants: str | os.PathLike[str] | pd.DataFrame | None = None,
+    pool: bool = False,
+    expected: Expected | None = None,
 ) -> Trials:
     """Read recordings and cut them into labelled trials.
 
@@ -122,6 +123,11 @@ def read_trials(
     participants : path or DataFrame, optional
         A table with one row for each person. The default is the participants.tsv in or above the
         files' folder.
+    pool : bool
+        Whether files may differ in their channels and rates. All are then brought to the rate of
+        the one with the most channels, and a channel that a trial's cap lacks is all 0.
+    expected : optional
+        A model's channels and rate, as `read_for` gives them.
 
     Returns
     -------
@@ -147,40 +153,53 @@ def read_trials(
     if isinstance(ch_names, Mapping):
         rename, ch_names = {**(rename or {}), **ch_names}, list(ch_names.values())
     marker = marker if marker is None or marker is False else str(marker)
-    reader = _Reader(
+    file_sfreq = expected.file_sfreq if expected else None
+    reader = Reader(
         EventChoice(events),
         TrialWindow(options.pop("tmin"), options.pop("tmax"), stride),
-        Request(marker, events is not None, sfreq, options["resample"], stream),
+        Request(marker, events is not None, sfreq, options["resample"], stream, file_sfreq),
         None if ch_names is None else [str(name) for name in ch_names],
         {str(old): str(new) for old, new in (rename or {}).items()},
         load_positions(positions),
         Preprocessing(**options, butterworth=preprocessing is not None),
+        expected,
     )
-    parts, files, n_values = [], [], 0
     inputs = list_inputs(paths, subjects, task, session)
     items = [item for item, _ in inputs]
     check_one_task(items, task)
     event_files = event_files_of(event_file, len(inputs))
     by_person = labels is not None or participants is not None
     stems = file_ids(items) if by_person else [None] * len(items)
-    bar = tqdm(inputs, "Reading", unit="file", leave=False, disable=None, delay=2)
-    for index, (item, subject) in enumerate(bar):
-        files.append(str(item) if isinstance(item, Path) else f"{type(item).__name__} {index + 1}")
+    files = [
+        str(item) if isinstance(item, Path) else f"{type(item).__name__} {number}"
+        for number, item in enumerate(items, start=1)
+    ]
+
+    def read(reader: Reader, index: int) -> Trials:
+        item, subject = inputs[index]
         try:
-            parts.append(reader.read(item, event_files[index], subject, stems[index]))
+            part = reader.read(item, event_files[index], subject, stems[index])
         except ValueError as error:
-            raise ValueError(f"{files[-1]}: {error}") from error
-        if (
-            parts[-1].y is None
-            and task
-            and len(names_of(task)) > 1
-            and (own := entity(item, "task"))
-        ):
-            parts[-1].y = np.full(len(parts[-1]), own)
+            raise ValueError(f"{files[index]}: {error}") from error
+        if part.y is None and task and len(names_of(task)) > 1 and (own := entity(item, "task")):
+            part.y = np.full(len(part), own)
+        return part
+
+    parts, n_values = [], 0
+    for index in trange(len(inputs), desc="Reading", leave=False, disable=None, delay=2):
+        parts.append(read(reader, index))
         check_size(n_values := n_values + parts[-1].X.size, "The trials")
     if all_events:
         reader.choice.check_all_found()
-    trials = combine(parts, files)
+    if pool and not one_cap_and_rate(parts):
+        rate = max(parts, key=lambda part: part.shape[1]).sfreq
+        # A whole recording resamples more exactly than its trials do.
+        for index, part in enumerate(parts):
+            if rate and not same_rate(part.sfreq, rate):
+                parts[index] = read(reader.at_rate(rate), index)
+        trials = pooling.pool(parts)
+    else:
+        trials = combine(parts, files)
     trials.skipped = dict(Counter(trials.skipped) + reader.choice.skipped)
     if by_person:
         found = [item for item in items if isinstance(item, Path)]
@@ -221,74 +240,3 @@ def _reject(trials: Trials, limit: float) -> Trials:
     if keep.all():
         return trials
     return replace(trials[keep], rejected={**trials.rejected, "above reject": int((~keep).sum())})
-
-
-@dataclass
-class _Reader:
-    """The options of one call of `read_trials`, applied to one file at a time."""
-
-    choice: EventChoice
-    window: TrialWindow
-    request: Request
-    ch_names: list[str] | None
-    rename: dict[str, str]
-    positions: Any
-    preprocessing: Preprocessing
-
-    def read(self, item: Any, event_file: Any, subject: Any, stem: str | None) -> Trials:
-        source = open_source(item, self.request, event_file)
-        self._settle_rate(source)
-        placed = self.positions if isinstance(self.positions, Mapping) else ()
-        source = rename_channels(source, self.rename, [*(self.ch_names or ()), *map(str, placed)])
-        is_eeg = not may_hold_any_signal(item)
-        channels = choose_channels(source, self.ch_names, self.positions, is_eeg)
-        options = channels.indices, self.choice, self.window, self.preprocessing
-        if isinstance(source, Continuous):
-            try:
-                trials = cut(source, *options)
-            except NoEventsError:
-                raise ValueError(self._no_events(source, event_file)) from None
-        else:
-            trials = crop(source, *options)
-        if subject is None and trials.subjects is None:
-            subject = subject_in_name(item) or stem
-        session = entity(item, "ses")
-        return replace(
-            trials,
-            X=check_signals(trials.X, channels.names),
-            ch_names=channels.names,
-            positions=channels.positions,
-            own_positions=channels.own_positions,
-            dropped=channels.dropped,
-            subjects=trials.subjects if subject is None else np.full(len(trials), subject),
-            sessions=trials.sessions if session is None else np.full(len(trials), session),
-            montage=None,
-        )
-
-    def _settle_rate(self, source: Source) -> None:
-        check_positive(sfreq=source.sfreq)
-        sfreq, resample = self.request.sfreq, self.preprocessing.resample
-        if source.sfreq is None:
-            source.sfreq = sfreq and float(sfreq)
-        elif sfreq and not any(same_rate(sfreq, rate) for rate in (source.sfreq, resample)):
-            fix = "" if resample else f" Convert it with {option('resample', sfreq)}."
-            raise ValueError(
-                f"Its sampling rate is {source.sfreq:g} Hz, but {sfreq:g} Hz is expected.{fix}"
-            )
-
-    def _no_events(self, source: Continuous, event_file: Any) -> str:
-        """Where events were looked for, and the ways on that the user has not tried."""
-        marker, ways = self.request.marker, []
-        found = "no annotation, marker column, stimulus channel or events.tsv marks any"
-        if marker is False:
-            found = f"{option('marker', False)} ignores them"
-        elif event_file is not None or marker:
-            found = f"{repr(marker) if marker else 'the file of events'} marks none"
-        else:
-            others = list_names(source.ch_names[-6:])
-            ways.append(f"name a channel that holds them ({others}, ...) with {option('marker')}")
-        if event_file is None and marker is not False:
-            ways.append(f"give a file of them with {option('event_file')}")
-        if self.window.stride is None and self.choice.labels is None:
-            ways.append(f"cut it all into windows with {option('stride')}")
-        return f"It has no events: {found}." + (f" You can {', or '.join(ways)}." if ways else "")

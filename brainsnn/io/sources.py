@@ -12,13 +12,16 @@ import numpy as np
 from ..trials import Trials
 from .timeline import Timeline
 
+MARKED_BAD, NOT_ASKED_FOR = "marked bad", "not asked for"  # why a channel is left out
+
 
 @dataclass(frozen=True)
 class Request:
     """The options of `read_trials` that bear on how a file is opened.
 
     ``named_events`` says that the user names the events, so that every source of them can be
-    searched without mixing unrelated ones.
+    searched without mixing unrelated ones. ``usual_sfreq`` stands in for ``sfreq``, but yields to
+    a file that shows another rate.
     """
 
     marker: str | Literal[False] | None = None
@@ -26,6 +29,15 @@ class Request:
     sfreq: float | None = None
     resample: float | None = None
     stream: str | None = None
+    usual_sfreq: float | None = None
+
+
+class Expected(NamedTuple):
+    """The channels and rate of a model, and the rate of its training files if those stated none."""
+
+    ch_names: list[str] | None
+    sfreq: float
+    file_sfreq: float
 
 
 class Span(NamedTuple):

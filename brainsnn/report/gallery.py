@@ -10,7 +10,7 @@ import numpy as np
 from .. import analysis, viz
 from ..estimators import NeuCube, NeuCubeClassifier
 from ..evaluation import TransferStudy
-from ..io.pooling import by_cap, for_model
+from ..io.caps import by_cap, for_model
 from ..scoring import as_ids
 from ..trials import Trials
 from .blocks import Block, Picture, Text

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ..fitted import FittedClassifier
-from ..io.pooling import as_pooled, for_design, for_model
+from ..io.caps import for_design, for_model
+from ..io.pooling import as_pooled
 from ..scoring import RUNS, Design, Fold, Plan, Scorer, Scores, plan_folds, wording
 from ..scoring.labels import classes_of
 from ..scoring.timeline import numbered

@@ -11,8 +11,8 @@ from brainsnn.cli import main
 from brainsnn.datasets import simulate_eeg
 from brainsnn.evaluation import evaluate
 from brainsnn.evaluation.inputs import gather
-from brainsnn.io import read_pooled
-from brainsnn.io.pooling import by_cap, pool
+from brainsnn.io.caps import by_cap
+from brainsnn.io.pooling import pool
 
 FULL = ["Fp1", "F3", "F4", "C3", "Cz", "C4", "P3", "P4"]
 CAPS = [(FULL, 128), (["C4", "C3", "Cz", "Pz"], 200), (["CP3", "CP4", "FC3", "FC4"], 128)]
@@ -86,4 +86,4 @@ def test_commands_take_any_cap_and_rate(people, tmp_path, monkeypatch, capsys):
     assert found == pytest.approx(model.predict_proba(people[2])[:, 0])
     assert "This cap lacks 8 of the model's 8 channels" in " ".join(result["notes"])
     with pytest.raises(ValueError, match="no event 'up'"):
-        read_pooled(files, events=["left", "up"])
+        brainsnn.read_trials(files, events=["left", "up"], pool=True)

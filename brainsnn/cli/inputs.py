@@ -13,6 +13,7 @@ from ..encoding import Encoder
 from ..estimators import NeuCubeClassifier, NeuCubeRegressor, load, with_scheme
 from ..io import read_for, read_trials
 from ..io.paths import list_inputs
+from ..io.sources import MARKERS, NO_ELECTRODE, NOT_ASKED_FOR, TIMES
 from ..parts import choices
 from ..readout import ClassReadout, ValueReadout
 from ..space.names import find_channels
@@ -82,12 +83,14 @@ def note_skipped(console: Console, skipped: Counter[str]) -> None:
 
 
 def note_left_out(console: Console, trials: Trials, where: str = "") -> None:
-    """List the channels and trials that the reader left out."""
+    """List the channels and trials that the reader left out, but for those that go unmissed."""
     by_reason = defaultdict(list)
     for channel, reason in trials.dropped.items():
-        by_reason[reason].append(channel)
+        if reason not in (TIMES, MARKERS, NOT_ASKED_FOR):
+            by_reason[reason].append(channel)
     for reason, channels in by_reason.items():
-        console.note(f"Channels left out, {reason}: {list_names(channels, 300)}.")
+        way_on = " If one is EEG, say where it lies with --rename." * (reason == NO_ELECTRODE)
+        console.note(f"Channels left out, {reason}: {list_names(channels, 300)}.{way_on}")
     for reason, n in trials.rejected.items():
         console.note(f"Trials left out{where}, {reason}: {n}.")
 

@@ -61,6 +61,11 @@ class TransferStudy:
     parameters: pd.DataFrame
     snapshots: dict[str, dict[int, NeuCubeClassifier]]
 
+    @property
+    def chance(self) -> float:
+        """The accuracy of guessing, after the last stage."""
+        return 1 / self.confusion["true"].nunique()
+
     def confusion_matrix(self, scheme: str) -> pd.DataFrame:
         """One scheme's counts, true classes in rows and predicted ones in columns."""
         if scheme not in self.snapshots:

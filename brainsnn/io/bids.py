@@ -18,7 +18,7 @@ from ..space.frames import talairach_to_mni
 from ..space.names import find_channels
 from ..spelling import option
 from ..trials import list_names
-from .sources import Span
+from .sources import MARKED_BAD, Span
 from .tables import column_name, read_named
 from .text import read_text
 from .timeline import Role, Timeline
@@ -130,7 +130,7 @@ class Sidecars:
             if index is not None and kind not in ("eeg", "n/a", ""):
                 dropped[names[index]] = f"not EEG ({kind})"
             elif index is not None and is_bad:
-                dropped[names[index]] = "marked bad"
+                dropped[names[index]] = MARKED_BAD
         return dropped
 
     def montage(self) -> Any:

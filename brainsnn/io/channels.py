@@ -23,7 +23,7 @@ from ..space.names import (
 from ..spelling import option
 from ..trials import Trials, event_name, list_names
 from .kinds import not_signal
-from .sources import MARKED_BAD, NOT_ASKED_FOR, Continuous, Source
+from .sources import MARKED_BAD, NO_ELECTRODE, NOT_ASKED_FOR, Continuous, Source
 from .tables import read_table
 
 _NUMBERED = re.compile(r"(eeg|exg|e|ch|channel)?[\W_]*(channel)?[\W_]*\d+", re.IGNORECASE)
@@ -166,7 +166,7 @@ def choose_channels(
         needs_places = is_eeg and not (isinstance(source, Continuous) and source.wired_freely)
         if wanted is None and (needs_places or placed or positions is not None):
             _refuse_if_unplaced(usable, placed, positions is not None, source)
-            dropped |= {name: "matches no electrode" for name in usable if name not in placed}
+            dropped |= {name: NO_ELECTRODE for name in usable if name not in placed}
             indices = [index for index in indices if names[index] in placed]
     chosen = [names[index] for index in indices]
     check_distinct(chosen)

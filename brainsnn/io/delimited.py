@@ -16,7 +16,7 @@ from ..trials import event_name, list_names
 from . import kinds
 from .clocks import Stamps, counter_gaps, sampling_rate
 from .headsets import Export, recognise
-from .sources import Continuous, Request
+from .sources import MARKERS, Continuous, Request
 from .tables import TextTable, read_table
 from .timeline import Annotation, Role, Timeline
 from .triggers import label_events
@@ -41,7 +41,7 @@ def read_delimited(path: Path, request: Request) -> Continuous:
         if not re.fullmatch(export.signal, name, re.IGNORECASE)
     }
     if column is not None:
-        dropped[names[column]] = "markers"
+        dropped[names[column]] = MARKERS
     table = replace(table, header=names)
     empty, lost = _rows_without_signal(table, names, dropped)
     sampled = ~(empty | lost)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..spelling import option
 from ..trials import as_labels, event_name, list_names
 
 _BRAINVISION = re.compile(r"(?:Stimulus/S?|S ) ?(\d+)")
@@ -98,7 +99,9 @@ def describe_events(counts: Mapping[str, int]) -> str:
 
 
 def _not_found(missing: list[str], counts: Mapping[str, int]) -> str:
+    flag = option("events")
+    form = " EVENT=LABEL EVENT=LABEL" if flag.startswith("--") else "{EVENT: LABEL, EVENT: LABEL}"
     return (
         f"There is no event {list_names([repr(name) for name in missing])}. "
-        f"Found: {describe_events(counts)}. Choose events from these."
+        f"Found: {describe_events(counts)}. Choose events from these, as in {flag}{form}."
     )

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from .sources import MARKERS, TIMES
+
 MARKER = re.compile(
     r"(eeg\.)?(marker|event|trig(ger)?|stim(ulus)?|label|class|annotation)s?"
     r"([ _]?(\d+|id|code|value(int)?|channel|hardware))?",
@@ -28,7 +30,7 @@ def not_signal(name: str) -> str | None:
     if organ := _BODY.search(name):
         return f"not EEG ({organ[0].lower()})"
     if TIME.fullmatch(name) or COUNTER.fullmatch(name):
-        return "time"
+        return TIMES
     if MARKER.fullmatch(name):
-        return "markers"
+        return MARKERS
     return "not EEG (state of the device)" if _DEVICE.search(name) else None

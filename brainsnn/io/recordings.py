@@ -23,7 +23,7 @@ from .completeness import check_complete, check_start, cut_short
 from .extras import require
 from .limits import check_size
 from .matlab import is_hdf5
-from .sources import Continuous, Request, Source
+from .sources import MARKED_BAD, Continuous, Request, Source
 from .text import decode
 from .timeline import Annotation, Role, Timeline
 from .triggers import trigger_events
@@ -110,7 +110,7 @@ def read_recording(path: Path, request: Request, sidecars: Sidecars) -> Source:
         opened = _open(path, request.marker or None)
     # Bad channels are marked first, so that no projector mixes them into the others.
     listed = sidecars.unusable_channels(opened.ch_names)
-    bad = [name for name, why in listed.items() if why == "marked bad"]
+    bad = [name for name, why in listed.items() if why == MARKED_BAD]
     opened.info["bads"] = list(dict.fromkeys(opened.info["bads"] + bad))
     if isinstance(opened, mne.BaseEpochs):
         trials = from_epochs(opened, as_saved=True)

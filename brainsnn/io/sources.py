@@ -12,7 +12,9 @@ import numpy as np
 from ..trials import Trials
 from .timeline import Timeline
 
-MARKED_BAD, NOT_ASKED_FOR = "marked bad", "not asked for"  # why a channel is left out
+# Why a channel is left out.
+MARKED_BAD, NOT_ASKED_FOR, NO_ELECTRODE = "marked bad", "not asked for", "matches no electrode"
+TIMES, MARKERS = "time", "markers"
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from ..trials import event_name, list_names
 from . import kinds
 from .clocks import Stamps, sampling_rate
 from .extras import require
-from .sources import Continuous, Request
+from .sources import MARKERS, Continuous, Request
 from .timeline import Annotation, Role, Timeline
 from .triggers import label_events
 
@@ -57,7 +57,7 @@ def read_xdf(path: Path, request: Request) -> Continuous:
         for name, kind in zip(names, types, strict=True)
         if kind not in ("", "eeg", "exg", "unknown") and "eeg" in types
     }
-    dropped |= {names[index]: "markers" for index in channels}
+    dropped |= {names[index]: MARKERS for index in channels}
     return Continuous(
         names,
         sfreq,

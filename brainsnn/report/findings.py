@@ -69,12 +69,11 @@ def study_result(study: TransferStudy) -> Iterator[Block]:
     """How each scheme did, stage by stage."""
     summary, repeats = study.summary, study.scores["repeat"].nunique()
     best = summary["accuracy"].max()
-    chance = 1 / study.confusion["true"].nunique()
     leaders = summary["scheme"][np.isclose(summary["accuracy"], best)].tolist()
     yield Text(
         f"After learning {study.across} after {study.across} in {len(study.tasks)} stages, the "
         f"highest held-out {study.metric} is {best:.2f}, by {', '.join(leaders)}. The lowest is "
-        f"{summary['accuracy'].min():.2f}, and chance is {chance:.2f}.",
+        f"{summary['accuracy'].min():.2f}, and chance is {study.chance:.2f}.",
         "lead",
     )
     yield from (Text(doubt, "warning") for doubt in study.doubts())
@@ -82,19 +81,21 @@ def study_result(study: TransferStudy) -> Iterator[Block]:
         "All schemes start from the same weights, learn the same half of the trials and are tested "
         f"on the other half. Repeats: {repeats}. Differences between schemes are not tested."
     )
-    yield Table.of("After the last stage: means over the repeats", summary.rename(columns=_SUMMARY))
+    named = summary.rename(columns=_SUMMARY | {"accuracy": study.metric}).dropna(axis=1, how="all")
+    yield Table.of("After the last stage: means over the repeats", named)
     transfer = {
         "task": "the F-score on a class just learned, less that of Baseline at the same stage",
         "person": "the accuracy above chance on a person before any of their labels are learned",
     }
     yield Text(
         f"Forgetting is an earlier {study.across}'s best accuracy less its last. Forward transfer "
-        f"is {transfer[study.across]}. Baseline learns all at once and ImSNN has no cube; CP is "
-        "cube pruning, OP output pruning and NG aggregation of stored trials.",
+        f"is {transfer[study.across]}. Baseline learns all at once, and the others stage by stage. "
+        "ImSNN has no cube, TrSNN a cube that learns, and Fixed cube one that does not. CP is cube "
+        "pruning, OP output pruning and NG aggregation of stored trials.",
         "aside",
     )
     bars = " Bars are one standard deviation over the repeats." * (repeats > 1)
-    yield Picture.of(f"Accuracy after each stage.{bars}", viz.plot_stages, study)
+    yield Picture.of(f"The {study.metric} after each stage.{bars}", viz.plot_stages, study)
     for measure, name in (("accuracy", "Accuracy"), ("f_score", "F-score")):
         caption = f"{name} on each {study.across} after the last stage.{bars}"
         yield Picture.of(caption, viz.plot_tasks, study, measure)
@@ -102,11 +103,12 @@ def study_result(study: TransferStudy) -> Iterator[Block]:
     yield Picture.of(caption, viz.plot_confusion, study.confusion_matrix(leaders[0]))
     last = study.sizes[study.sizes["stage"] == len(study.tasks)].drop(columns=["repeat", "stage"])
     sizes = last.groupby("scheme", sort=False).mean().reset_index()
-    yield Table.of(
-        "Sizes in the last stage, before and after pruning and aggregation",
-        sizes.rename(columns=lambda name: name.replace("_", " ")),
-        digits=",.0f",
-    )
+    if (sizes.filter(like="_before").to_numpy() != sizes.filter(like="_after").to_numpy()).any():
+        yield Table.of(
+            "Sizes in the last stage, before and after pruning and aggregation",
+            sizes.rename(columns=lambda name: name.replace("_", " ")),
+            digits=",.0f",
+        )
 
 
 def evidence_result(evidence: RuleEvidence, leading: bool) -> Iterator[Block]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ..evaluation import TransferStudy
+from ..evaluation.study import BASELINE, FIXED_CUBE
 from ..rules import Condition, short_rules
 from .blocks import Block, Table, Text
 
@@ -16,9 +17,9 @@ _MOST_STAGES = 12  # the last so many
 
 
 def rule_changes(study: TransferStudy) -> Iterator[Block]:
-    """For the best scheme that learned in stages, the fate of its leading conditions."""
+    """For the best scheme that is no control, the fate of its leading conditions."""
     ranked = study.summary.sort_values("accuracy", ascending=False, kind="stable")["scheme"]
-    if (scheme := next((name for name in ranked if name != "Baseline"), None)) is None:
+    if (scheme := next(iter(ranked[~ranked.isin([BASELINE, FIXED_CUBE])]), None)) is None:
         return
     staged = {
         stage: {

@@ -126,7 +126,8 @@ class RuleEvidence:
             or (self.scores.testable() and self.p_value > wording.SUGGESTIVE)
         ):
             return f"The rules are untested. {wording.too_few(self.scores)}"
-        return "No evidence that the rules beat chance, so read nothing into them."
+        strict = f" (rules must reach p < {ALPHA})" * self.scores.above_chance()
+        return f"No evidence that the rules beat chance{strict}, so read nothing into them."
 
     def details(self) -> list[str]:
         """The numbers in words."""

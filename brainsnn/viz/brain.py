@@ -35,7 +35,7 @@ from .canvas import (
 )
 from .glass import View, axis_labels, draw_views, glass_in_3d
 
-_SIZE = (WIDTH, 2.9)
+_SIZE = (WIDTH, 3.1)
 _MOST_NAMED = 70  # channels; more names would hide each other
 _HALO = [withStroke(linewidth=1.8, foreground="white")]
 _INPUT = {"marker": "o", "ms": 3, "mfc": "white", "mec": INK, "mew": 0.7, "ls": ""}

@@ -42,7 +42,8 @@ def _heat_maps(
     tables = activity.anatomy.means(areas) @ np.array(list(rates.values()))
     columns = max(n for n in range(1, _COLUMNS + 1) if n <= len(rates))
     rows = -(-len(rates) // columns)
-    size = (min(WIDTH, 3.2 + 2 * columns), min(0.6 + rows * (0.5 + 0.18 * len(areas)), 30))
+    height = max(0.6 + rows * (0.5 + 0.18 * len(areas)), 3)  # room for the colour bar's label
+    size = (min(WIDTH, 3.2 + 2 * columns), min(height, 30))
     if ax is None or isinstance(ax, Figure):
         figure, axes = panels(ax, size, rows, columns)
         for spare in axes[len(rates) :]:

@@ -41,9 +41,9 @@ def one_trial(X: Any, trial: int) -> Any:
 
 
 def area_order(name: str) -> tuple[int, str]:
-    """A key that sorts areas by side, left first."""
+    """A key that sorts areas by side, left first, and those of no side last."""
     side = name.partition(" ")[0]
-    return list(_SIDES).index(side) if side in _SIDES else 0, name
+    return list(_SIDES).index(side) if side in _SIDES else len(_SIDES), name
 
 
 def plot_raster(
@@ -68,6 +68,7 @@ def plot_raster(
     figure, (ax,) = panels(ax, (WIDTH, min(1.2 + 0.3 * len(areas), 14)))
     steps, neurons = record.events(0)
     times, sizes = view_of(model).tmin + steps * record.dt, []
+    sided = any(area.side in _SIDES for area in areas)
     for row, area in enumerate(areas):
         members = np.flatnonzero(np.isin(site, area.members))
         n_shown = min(per_area, len(members))
@@ -77,7 +78,7 @@ def plot_raster(
             row - 0.44 + 0.88 * (places + 0.5) / n_shown
         )
         shown = np.isfinite(heights[neurons])
-        colour = _SIDES.get(area.side, PALETTE[row % 2])
+        colour = _SIDES.get(area.side, INK if sided else PALETTE[row % 2])
         ax.plot(
             times[shown], heights[neurons[shown]], "s", ms=0.9, mew=0, color=colour, rasterized=True
         )

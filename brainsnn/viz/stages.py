@@ -48,10 +48,6 @@ def _name_tasks(ax: Axes, study: TransferStudy, prefix: str) -> None:
     ax.set(xlim=(0.5, len(names) + 0.5), ylim=(-0.03, 1.03))
 
 
-def _chance(study: TransferStudy) -> float:
-    return 1 / study.confusion["true"].nunique()
-
-
 def plot_stages(study: TransferStudy, measure: str = "accuracy", ax: Any = None) -> Figure:
     """Each scheme's "accuracy" or "f_score" after each stage, over all that was learned so far.
 
@@ -59,15 +55,16 @@ def plot_stages(study: TransferStudy, measure: str = "accuracy", ax: Any = None)
     """
     name = _check_measure(measure)
     figure, (ax,) = panels(ax, (WIDTH, 3.5))
+    label = study.metric.capitalize() if measure == "accuracy" else f"Mean {name}"
     scores = study.scores.groupby(["scheme", "stage", "repeat"])[measure].mean()
     entries = _by_scheme(ax, scores, study, joined=True)
     stages = np.arange(len(study.tasks)) + 1
-    chance = 1 / stages if study.across == "task" else np.full(len(stages), _chance(study))
-    entries["chance"] = ax.stairs(
-        chance, np.append(0, stages) + 0.5, baseline=None, color=GREY, ls="--", lw=0.8
-    )
+    chance = 1 / stages if study.across == "task" else np.full(len(stages), study.chance)
+    if measure == "accuracy":  # the F-score of guessing depends on the classes' sizes
+        edges = np.append(0, stages) + 0.5
+        entries["chance"] = ax.stairs(chance, edges, baseline=None, color=GREY, ls="--", lw=0.8)
     _name_tasks(ax, study, "+ ")
-    ax.set(xlabel=f"Stage, by the {study.across} that it adds", ylabel=f"Mean {name} so far")
+    ax.set(xlabel=f"Stage, by the {study.across} that it adds", ylabel=f"{label} so far")
     legend_beside(ax, entries)
     return figure
 
@@ -81,7 +78,8 @@ def plot_tasks(study: TransferStudy, measure: str = "accuracy", ax: Any = None) 
     entries = _by_scheme(
         ax, last.groupby(["scheme", order, "repeat"])[measure].mean(), study, False
     )
-    entries["chance"] = ax.axhline(_chance(study), color=GREY, ls="--", lw=0.8, zorder=1)
+    if measure == "accuracy":
+        entries["chance"] = ax.axhline(study.chance, color=GREY, ls="--", lw=0.8, zorder=1)
     for position in range(2, len(study.tasks) + 1, 2):
         ax.axvspan(position - 0.5, position + 0.5, color="#F4F4F4", lw=0, zorder=0)
     _name_tasks(ax, study, "")

@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.signal import resample
 
@@ -11,6 +12,7 @@ from brainsnn.cli import main
 from brainsnn.datasets import simulate_eeg
 from brainsnn.evaluation import evaluate
 from brainsnn.evaluation.inputs import gather
+from brainsnn.io import read_for, reader
 from brainsnn.io.caps import by_cap
 from brainsnn.io.pooling import pool
 
@@ -87,3 +89,21 @@ def test_commands_take_any_cap_and_rate(people, tmp_path, monkeypatch, capsys):
     assert "This cap lacks 8 of the model's 8 channels" in " ".join(result["notes"])
     with pytest.raises(ValueError, match="no event 'up'"):
         brainsnn.read_trials(files, events=["left", "up"], pool=True)
+
+
+def test_each_file_is_read_once_for_a_model_and_keeps_its_channels(people, tmp_path, monkeypatch):
+    two = brainsnn.read_trials(people[1], ch_names=["C3", "C4"])
+    model = NeuCubeClassifier(random_state=0).fit(two)
+    opened, open_source = [], reader.open_source
+    monkeypatch.setattr(reader, "open_source", lambda *a: opened.append(a) or open_source(*a))
+    same, other = (read_for(model, part) for part in (people[0], people[2]))
+    assert (same.ch_names, other.ch_names, len(opened)) == (["C3", "C4"], CAPS[2][0], 2)
+    assert same.shape[2] == other.shape[2] == 200 and other.positions is not None
+
+    # A table that states no rate has the model's, unless its time stamps show another.
+    table = pd.DataFrame(np.hstack(people[1].X[:5, :2]).T, columns=["C4", "C3"]).assign(marker=0)
+    table.loc[[0, 300, 600], "marker"] = 1
+    for name, times in (("bare", {}), ("stamped", {"time": np.arange(1000) / 250})):
+        table.assign(**times).to_csv(tmp_path / f"{name}.csv", index=False)
+    assert read_for(model, tmp_path / "bare.csv").onsets.tolist() == [0, 1.5, 3]
+    assert read_for(model, tmp_path / "stamped.csv").onsets.tolist() == [0, 1.2, 2.4]

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import traceback
 from argparse import Namespace
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
 
@@ -25,11 +26,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     console = Console(args)
     # Every exception ends here, or Brian2's own hook would print it as a fault of Brian2.
     try:
-        with using_flags(args.flags):
+        with using_flags(args.flags), ExitStack() as stack:
             _check_outputs(args)
-            with console.in_charge() if args.in_charge else nullcontext():
-                module, function = args.run.split(":")
-                getattr(import_module(f"{__name__}.{module}"), function)(args, console)
+            module, function = args.run.split(":")
+            with _kept_for_good() if argv is None else nullcontext():
+                if args.in_charge:
+                    stack.enter_context(console.in_charge())
+                run = getattr(import_module(f"{__name__}.{module}"), function)
+            run(args, console)
     except BrokenPipeError:
         return _CLOSED_PIPE
     except KeyboardInterrupt:
@@ -45,6 +49,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         console.say("This is a fault in brainsnn. Please report it with the lines above.")
         return _FAULT
     return 0
+
+
+@contextmanager
+def _kept_for_good() -> Iterator[None]:
+    """Hide what is made here from the garbage collector, for as long as the process lives.
+
+    Searching the libraries' objects, as they load and at exit, is a quarter of a short command.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _check_outputs(args: Namespace) -> None:

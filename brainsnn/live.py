@@ -15,8 +15,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from .checks import check_kind
 from .encoding.filterbank import SLOWEST_EEG
 from .estimators import NeuCubeClassifier, NeuCubeRegressor
+from .io.limits import check_positive
 from .io.models import filters_of
 from .io.preprocessing import Preprocessing
 from .space import match_channels
@@ -107,11 +109,9 @@ class LiveDecoder:
         prefiltered: bool = False,
         delay: float = 0.0,
     ) -> None:
+        check_kind(model, LiveModel, "model must be a fitted NeuCube, as from brainsnn.load")
         check_is_fitted(model)
-        positive = {"sfreq": sfreq, "step": step, "history": history, "scale": scale}
-        for name, value in positive.items():
-            if value is not None and not 0 < value < math.inf:
-                raise ValueError(f"{name} must be a positive number, not {value!r}.")
+        check_positive(sfreq=sfreq, step=step, history=history, scale=scale)
         if not 0 <= delay < math.inf:
             raise ValueError(f"delay must be 0 or more seconds, not {delay!r}.")
         window = model.window_

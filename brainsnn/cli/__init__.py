@@ -76,7 +76,8 @@ def _check_outputs(args: Namespace) -> None:
     for name, suffixes in (("output", args.suffixes), ("report", (".html", ".htm"))):
         if (given := getattr(args, name, None)) is None:
             continue
-        if (path := Path(given).expanduser().resolve()) in taken:
+        path = Path(given).expanduser().resolve()
+        if path in taken or (path.exists() and any(path.match(str(own)) for own in taken)):
             raise ValueError(f"{given} is also an input. Choose another name for --{name}.")
         if suffixes and not given.lower().endswith(suffixes):
             raise ValueError(f"--{name} must end in {' or '.join(suffixes)}, but is {given!r}.")

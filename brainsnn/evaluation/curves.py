@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
+from ..checks import check_kind
 from ..estimators import NeuCubeClassifier, SupervisedNeuCube
 from ..scoring import PEOPLE, Design, Fold, Plan, Scorer, Scores, plan_folds
 from ..scoring.timeline import members
@@ -153,8 +154,7 @@ def early_prediction(
         ``time`` (where the part ends, in seconds from the event), ``duration``, ``metric``, and
         the columns of `Evaluation.scores` for all people together.
     """
-    if not isinstance(model, SupervisedNeuCube):
-        raise TypeError(f"model must be a NeuCubeClassifier or NeuCubeRegressor, not {model!r}.")
+    check_kind(model, SupervisedNeuCube, "model must be a NeuCubeClassifier or NeuCubeRegressor")
     model, trials, design = gather(seeded(model, random_state), trials, y, runs, subjects)
     n_times, sfreq = trials.shape[2], trials.sfreq or 1
     if durations is None:

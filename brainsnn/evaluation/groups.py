@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from ..checks import check_kind
 from ..cube import BaseCube, Plasticity
 from ..cube.models import as_model
 from ..estimators import NeuCubeClassifier, NeuCubeTransformer
@@ -123,8 +124,7 @@ def compare(
         As in `evaluate`. If each person has one class, the classes are groups. There may be up to
         8 classes, of which each two are compared.
     """
-    if not isinstance(model, NeuCubeClassifier):
-        raise TypeError(f"Comparing classes needs a NeuCubeClassifier, not {model!r}.")
+    check_kind(model, NeuCubeClassifier, "Comparing classes needs a NeuCubeClassifier")
     model, trials, design = gather(seeded(model, random_state), trials, y, subjects=subjects)
     if len(design.classes) > MOST_CLASSES:
         raise ValueError(

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.utils import check_random_state
 
+from ..checks import check_kind
 from ..estimators import NeuCube, SupervisedNeuCube
 from ..estimators.window import Window
 from ..io.caps import for_design
@@ -25,7 +26,7 @@ def gather(
     A control can then change channels or positions in the trials alone. The trials have runs and
     subjects, the latter as text.
     """
-    if not (isinstance(model, BaseEstimator) and (is_classifier(model) or is_regressor(model))):
+    if not (is_classifier(model) or is_regressor(model)):
         raise TypeError(f"model must be a classifier or a regressor, not {model!r}.")
     given = {"y": y, "runs": runs, "subjects": subjects}
     trials = replace(as_pooled(X), **{k: v for k, v in given.items() if v is not None})
@@ -62,6 +63,7 @@ def _as_model_sees(model: SupervisedNeuCube, trials: Trials, y: np.ndarray) -> T
 
 def seeded(model: BaseEstimator, random_state: Any) -> BaseEstimator:
     """A copy with a fixed seed, its own if it has one, so that all its variants start alike."""
+    check_kind(model, BaseEstimator, "model must be an estimator, such as NeuCubeClassifier()")
     model = clone(model)
     for name, own in model.get_params(deep=not isinstance(model, NeuCube)).items():
         if name.endswith("random_state"):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..checks import check_kind
 from ..estimators import NeuCubeClassifier
 from ..io.caps import for_model
 from ..scoring import PEOPLE, TRIALS, Design, Fold, as_ids
@@ -22,8 +23,7 @@ _INNER_FOLDS = 3
 
 def check_classifier(model: object) -> None:
     """Refuse a model that cannot learn in stages."""
-    if not isinstance(model, NeuCubeClassifier):
-        raise TypeError(f"Learning in stages needs a NeuCubeClassifier, not {model!r}.")
+    check_kind(model, NeuCubeClassifier, "Learning in stages needs a NeuCubeClassifier")
 
 
 @dataclass(frozen=True, eq=False)

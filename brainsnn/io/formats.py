@@ -27,6 +27,7 @@ _NOT_READ = {
     (".nii", ".nii.gz"): "It is a NIfTI image, which brainsnn.io.read_fmri reads.",
     (".zip", ".tar", ".tar.gz", ".tgz", ".rar", ".7z"): "It is an archive. Unpack it first.",
     (".npy",): "A bare array is not read. Save it with np.savez as X, beside y and sfreq.",
+    (".brainsnn",): "It is a model, and no recording.",
     (".avg",): "It is a Neuroscan average. Give the continuous .cnt file.",
 }
 

@@ -1,6 +1,7 @@
 """How much the readers take."""
 
 import math
+from numbers import Real
 
 MAX_VALUES = 2_000_000_000  # 16 GB as float64: two hours of 256 channels at 1,000 Hz
 MAX_TEXT_BYTES = 8_000_000_000
@@ -18,5 +19,5 @@ def check_size(n_values: float, what: str) -> None:
 def check_positive(**values: float | None) -> None:
     """Refuse any value that is neither None nor a positive number."""
     for name, value in values.items():
-        if value is not None and not 0 < value < math.inf:
+        if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
             raise ValueError(f"{name} must be a positive number, not {value!r}.")

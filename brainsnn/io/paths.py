@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
+from glob import glob
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,11 @@ def list_inputs(
 
     ``task`` and ``session`` choose among the BIDS recordings in a folder.
     """
+    if getattr(paths, "ndim", 0) > 1:
+        raise TypeError(
+            f"Expected paths, not a {type(paths).__name__}. Save a table as CSV and give its path, "
+            "or hold an array of trials in brainsnn.Trials(X, y, ch_names, sfreq=...)."
+        )
     several = isinstance(paths, Iterable) and not isinstance(paths, str) and not is_epochs(paths)
     given = list(paths) if several or isinstance(paths, list | tuple) else [paths]
     if not given:
@@ -155,7 +161,11 @@ def subject_in_name(item: Any) -> str | None:
 
 def _expand(path: Path, wanted: dict[str, Any]) -> list[Path]:
     if not path.exists():
-        raise FileNotFoundError(f"There is no file or folder {path}.")
+        # No shell expands a pattern that is given in Python, or on Windows.
+        matches = sorted(map(Path, glob(str(path))), key=natural)  # noqa: PTH207
+        if not matches:
+            raise FileNotFoundError(f"There is no file or folder {path}.")
+        return [file for match in matches if match.exists() for file in _expand(match, wanted)]
     if path.suffix in (".eeg", ".vmrk") and path.with_suffix(".vhdr").exists():
         return [path.with_suffix(".vhdr")]  # BrainVision's three files are opened by the header
     if not path.is_dir() or path.suffix == ".mff" or is_neucube_folder(path):

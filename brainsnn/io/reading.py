@@ -72,7 +72,7 @@ def read_trials(
     paths : path, mne.io.Raw, mne.Epochs or Trials, or a list of them
         EDF, BDF, BrainVision (.vhdr), EEGLAB (.set), FIF or another format that MNE reads; XDF; a
         text table or a headset's export; .npz or .mat; a NeuCube folder; or a folder of
-        recordings, such as a BIDS set.
+        recordings, such as a BIDS set. A path may be a pattern, such as ``run?.edf``.
     events : dict or list, optional
         The events to take, as a dict from event to label or a list of events. The default is all.
         For data that is already in trials, it picks and renames their labels.

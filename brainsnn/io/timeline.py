@@ -9,10 +9,12 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
+from ..checks import check_kind
 from ..spelling import option
 from ..trials import event_name
 from .events import EventChoice, describe_events
@@ -94,6 +96,8 @@ class TrialWindow:
 
     def __post_init__(self) -> None:
         check_positive(stride=self.stride)
+        for name, value in (("tmin", self.tmin), ("tmax", self.tmax)):
+            check_kind(value, Real | None, f"{name} must be a number of seconds")
 
     def samples(self, sfreq: float, origin: float = 0.0) -> tuple[int, int]:
         """The first sample after the time ``origin``, and the length without the end."""

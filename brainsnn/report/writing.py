@@ -10,6 +10,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from sklearn.utils.validation import check_is_fitted
 
+from ..checks import check_kind
 from ..estimators import NeuCube
 from ..evaluation import MODEL, Comparison, Evaluation, TransferStudy
 from ..files import atomic_write, check_output
@@ -22,7 +23,7 @@ from .blocks import Block, Text
 def write_report(
     path: str | os.PathLike[str],
     *,
-    title: str,
+    title: str = "brainsnn report",
     model: NeuCube | None = None,
     trials: Any = None,
     evaluation: Evaluation | None = None,
@@ -56,7 +57,17 @@ def write_report(
     overwrite : bool
     """
     path = check_output(path, overwrite)
-    if all(part is None for part in (model, evaluation, study, rules, evidence, comparison)):
+    parts = {
+        "model": (model, NeuCube),
+        "evaluation": (evaluation, Evaluation),
+        "study": (study, TransferStudy),
+        "rules": (rules, RuleSet),
+        "evidence": (evidence, RuleEvidence),
+        "comparison": (comparison, Comparison),
+    }
+    for name, (part, kind) in parts.items():
+        check_kind(part, kind | None, f"{name} must be of the class {kind.__name__}")
+    if all(part is None for part, _ in parts.values()):
         raise ValueError("A report needs a model, an evaluation, a study, rules or a comparison.")
     if evaluation is not None:
         model = evaluation.fitted if model is None else model

@@ -10,6 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from ..checks import check_kind
 from ..evaluation import Comparison, Decisions, Evaluation
 from ..evaluation.responses import COUPLING, RATE, WEIGHT
 from ..scoring import probability_column
@@ -31,6 +32,7 @@ from .canvas import (
     series_style,
 )
 from .scalp import draw_places
+from .scores import check_evaluation
 
 _NOTHING = "No difference survives the correction"
 _MOST_EDGES = 60
@@ -38,6 +40,7 @@ _OUTCOMES = {"right": BLUE, "wrong": VERMILION}
 
 
 def _decisions(evaluation: Evaluation) -> Decisions:
+    check_evaluation(evaluation)
     if evaluation.decisions is None:
         raise ValueError("This evaluation has no decisions: those need one class for each person.")
     return evaluation.decisions
@@ -85,6 +88,7 @@ def plot_decisions(evaluation: Evaluation, ax: Any = None) -> Figure:
 
 def _chosen(comparison: Comparison, classes: Any) -> tuple[pd.DataFrame, Any, Any]:
     """What survives between two classes, as the first less the second."""
+    check_kind(comparison, Comparison, "comparison must be the result of compare")
     labels = list(comparison.n_people)
     if classes is None and len(labels) == 2:
         classes = labels

@@ -13,6 +13,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.path import Path
 from scipy.ndimage import uniform_filter
 
+from ..checks import check_kind
 from ..encoding.inputs import band_name
 from ..sources import Maps
 from ..space import talairach
@@ -97,6 +98,7 @@ def plot_differences(
         What the brain shows, in Hz and in seconds. By default, three bands and three bins around
         the greatest difference. The title names a source if most of those cells agree on one.
     """
+    check_kind(maps, Maps, "maps must be the result of model.maps(trials)")
     if kind not in ("power", "change", "wave"):
         raise ValueError(f"kind must be 'power', 'change' or 'wave', not {kind!r}.")
     label, wave = maps.classes.tolist()[0] if label is None else label, kind == "wave"

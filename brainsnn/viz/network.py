@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from ..checks import check_kind
 from ..fitted import Model, cube_of, view_of
 from .canvas import BLUE, GREY, PALETTE, VERMILION, colour_bar, colour_scale, legend, note, panels
 from .scalp import draw_places
@@ -23,6 +24,7 @@ def plot_interactions(
     With the ``model``, electrodes lie as on the scalp; otherwise channels lie on a circle. By
     default there are as many edges as channels.
     """
+    check_kind(network, pd.DataFrame, "network must be an analysis.interaction_network")
     names, values = list(network.index), network.to_numpy(float)
     places = names if model is None else list(view_of(model).cube.inputs_.places.names)
     if not names == list(network.columns) == places:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from ..checks import check_kind
 from ..estimators import NeuCubeClassifier
 from ..rules import Activity
 from ..rules.regions import REACH
@@ -19,10 +20,7 @@ _COLUMNS = 4
 
 
 def _activity(source: Activity | NeuCubeClassifier) -> Activity:
-    if not isinstance(source, Activity | NeuCubeClassifier):
-        raise TypeError(
-            f"Expected a fitted classifier or an Activity, not {type(source).__name__}."
-        )
+    check_kind(source, Activity | NeuCubeClassifier, "Expected a fitted classifier or an Activity")
     return source if isinstance(source, Activity) else source.activity()
 
 

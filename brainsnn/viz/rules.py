@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from matplotlib.path import Path
 
+from ..checks import check_kind
 from ..rules import Condition, Membership, Rule, RuleSet, level_memberships
 from ..space import Space, from_coordinates, talairach
 from ..trials import list_names
@@ -41,6 +42,7 @@ _ROW = 0.33  # inches
 
 
 def _rule_for(rules: RuleSet | Rule, outcome: Any) -> Rule:
+    check_kind(rules, RuleSet | Rule, "rules must be the result of model.rules()")
     listed = [rules] if isinstance(rules, Rule) else list(rules)
     found = [rule for rule in listed if outcome is None or rule.outcome == outcome]
     if not found:

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from ..checks import check_kind
 from ..evaluation import EVERYONE, MODEL, Evaluation
 from .canvas import (
     BLUE,
@@ -66,8 +67,14 @@ def _forest(rows: pd.DataFrame, colours: Any, metric: str, ax: Any) -> tuple[Fig
     return figure, ax
 
 
+def check_evaluation(evaluation: Evaluation) -> None:
+    """Refuse anything else."""
+    check_kind(evaluation, Evaluation, "evaluation must be the result of evaluate")
+
+
 def plot_controls(evaluation: Evaluation, ax: Any = None) -> Figure:
     """The score of the model and of each control, with 95% intervals and the chance level."""
+    check_evaluation(evaluation)
     rows = evaluation.overall
     colours = np.where(rows.index == MODEL, VERMILION, BLUE)
     figure, ax = _forest(rows, colours, evaluation.metric, ax)
@@ -77,6 +84,7 @@ def plot_controls(evaluation: Evaluation, ax: Any = None) -> Figure:
 
 def plot_people(evaluation: Evaluation, ax: Any = None) -> Figure:
     """The model's score for each person, and for all together."""
+    check_evaluation(evaluation)
     rows = evaluation.scores[evaluation.scores["condition"] == MODEL].set_index("person")
     colours = [BLUE] * (len(rows) - 1) + [VERMILION]
     figure, ax = _forest(rows.rename({EVERYONE: "mean"}), colours, evaluation.metric, ax)
@@ -89,8 +97,7 @@ def plot_confusion(counts: pd.DataFrame, ax: Any = None) -> Figure:
 
     Pass ``evaluation.confusion`` or ``study.confusion_matrix(scheme)``.
     """
-    if not isinstance(counts, pd.DataFrame):
-        raise TypeError(f"Expected a table of counts, which only classes have, not {counts!r}.")
+    check_kind(counts, pd.DataFrame, "counts must be the confusion of an evaluation of classes")
     side = min(2.4 + 0.3 * len(counts), 7)
     figure, (ax,) = panels(ax, (side + 0.4, side))
     table = counts.to_numpy()
@@ -118,6 +125,7 @@ def plot_confusion(counts: pd.DataFrame, ax: Any = None) -> Figure:
 
 def plot_predictions(evaluation: Evaluation, ax: Any = None) -> Figure:
     """A regressor's held-out predictions against the true values."""
+    check_evaluation(evaluation)
     if evaluation.confusion is not None:
         raise ValueError("This evaluation is of classes. Use plot_confusion(evaluation.confusion).")
     rows = evaluation.predictions[evaluation.predictions["condition"] == MODEL]

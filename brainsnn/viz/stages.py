@@ -9,13 +9,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ..checks import check_kind
 from ..evaluation import TransferStudy
 from .canvas import GREY, WIDTH, legend_beside, name_x_ticks, panels, plain, series_style
 
 _MEASURES = {"accuracy": "accuracy", "f_score": "F-score"}
 
 
-def _check_measure(measure: str) -> str:
+def _measure_name(study: TransferStudy, measure: str) -> str:
+    check_kind(study, TransferStudy, "study must be the result of transfer_study")
     if measure not in _MEASURES:
         raise ValueError(f"measure must be 'accuracy' or 'f_score', not {measure!r}.")
     return _MEASURES[measure]
@@ -53,7 +55,7 @@ def plot_stages(study: TransferStudy, measure: str = "accuracy", ax: Any = None)
 
     Marks are means over the repeats, and bars one standard deviation.
     """
-    name = _check_measure(measure)
+    name = _measure_name(study, measure)
     figure, (ax,) = panels(ax, (WIDTH, 3.5))
     label = study.metric.capitalize() if measure == "accuracy" else f"Mean {name}"
     scores = study.scores.groupby(["scheme", "stage", "repeat"])[measure].mean()
@@ -71,7 +73,7 @@ def plot_stages(study: TransferStudy, measure: str = "accuracy", ax: Any = None)
 
 def plot_tasks(study: TransferStudy, measure: str = "accuracy", ax: Any = None) -> Figure:
     """Each scheme's "accuracy" or "f_score" on each task or person, after the last stage."""
-    name = _check_measure(measure)
+    name = _measure_name(study, measure)
     figure, (ax,) = panels(ax, (WIDTH, 3.3))
     last = study.scores[study.scores["stage"] == len(study.tasks)]
     order = pd.Series(pd.Index(study.tasks).get_indexer(last["task"]) + 1, last.index)

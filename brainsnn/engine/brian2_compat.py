@@ -363,6 +363,9 @@ def borrowed(objects: list[Any]) -> Iterator[None]:
     owners = [*objects, *{obj.clock for obj in objects}]
     with ExitStack() as undo:
         undo.enter_context(replaced_class_attribute(b2.Network, "_globally_running"))
+        # Each run would collect all garbage to warn of unused objects, which outlasts many trials.
+        no_collector = SimpleNamespace(collect=lambda: 0)
+        undo.enter_context(_replaced(sys.modules["brian2.core.network"], gc=no_collector))
         for obj in owners:
             state = vars(obj)
             undo.callback(state.update, {key: state[key] for key in _BOOKKEEPING if key in state})

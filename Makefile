@@ -7,8 +7,14 @@ BIN = $(VENV)/bin
 demo: $(VENV)/installed
 	$(BIN)/brainsnn demo
 
+# Many tests start an interpreter, and idle threads must not spin on the other worker's core.
+unexport PYTHONDONTWRITEBYTECODE
+export OPENBLAS_THREAD_TIMEOUT = 4
+export OMP_WAIT_POLICY = passive
+PYTEST = pytest -n 2 --dist worksteal
+
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -n 2 $(TESTS)
+	$(BIN)/$(PYTEST) $(TESTS)
 
 # Brian2's own tests, on the device.
 test-brian2: $(VENV)/installed-dev
@@ -31,7 +37,7 @@ test-lowest: $(VENV)/installed-dev
 	$(PYTHON) -m venv .venvs/lowest
 	$(BIN)/uv pip install -q -p .venvs/lowest --resolution lowest-direct -e .
 	$(BIN)/uv pip install -q -p .venvs/lowest pytest pytest-xdist hypothesis
-	.venvs/lowest/bin/pytest -n 2 $(QUICK)
+	.venvs/lowest/bin/$(PYTEST) $(QUICK)
 
 # The differential tests on 64-bit ARM. Needs Debian's qemu-user and g++-aarch64-linux-gnu.
 ARM = $(abspath .venvs/arm)

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -21,6 +22,13 @@ def shared_folder(name):
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop(f"needs the folder ../shared/{name}")
     return folder
+
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_collections():
+    """Brian2 collects garbage before every run. That need not visit what earlier modules left."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -116,6 +116,14 @@ class _Source(str):
     code: Code
 
 
+def _noise_by_name(statements: list[Any]) -> list[Any]:
+    """Integrators draw `xi_a`, `xi_b` and so on in the order of a set, which differs between
+    processes. So would the noise that a seed gives."""
+    noise = [each for each in statements if each.var.partition("_")[0] == "xi"]
+    in_order = iter(sorted(noise, key=lambda each: each.var))
+    return [next(in_order) if each in noise else each for each in statements]
+
+
 class _Generator(CodeGenerator):
     class_name = "cpp"
 
@@ -124,7 +132,10 @@ class _Generator(CodeGenerator):
             self.array_read_write(statements)  # refuses what may not be written
         source, guards = _Source(), self.get_conditional_write_vars()
         source.code = Code(
-            scalar[None] + vector[None], self.variables, self.variable_indices, guards
+            scalar[None] + _noise_by_name(vector[None]),
+            self.variables,
+            self.variable_indices,
+            guards,
         )
         return source, "", {}
 

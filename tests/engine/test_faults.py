@@ -131,3 +131,18 @@ def test_a_clock_with_uneven_steps_runs_on_brian2(make):
     with pytest.warns(UserWarning, match="uneven"):
         simulator = net.simulator()
     assert simulator.run(net.spikes()).monitors["twice"]["v"].shape == (2, 1, 2)
+
+
+def test_a_seed_gives_each_noise_term_the_same_numbers_in_any_process():
+    """Brian2 draws them in the order of a set of names, and so of their hashes."""
+
+    def final(group):
+        kept = [(group, name) for name in "abcdf"]
+        record = Simulator(b2.Network(group), final=kept).run(duration=ms, seed=0)
+        return list(record.final.values())
+
+    noisy = "\n".join(f"d{x}/dt = xi_{x} / sqrt(ms) : 1" for x in "abcdf")
+    in_order = b2.NeuronGroup(3, "\n".join(f"{x} : 1" for x in "abcdf"), dt=ms)
+    in_order.run_regularly("; ".join(f"{x} = randn()" for x in "abcdf"))
+    found = final(b2.NeuronGroup(3, noisy, method="euler", dt=ms))
+    np.testing.assert_allclose(found, final(in_order))

@@ -2,10 +2,11 @@
 
     python benchmarks/simulators.py [--parts ...] [--models ...] [--march x86-64-v3]
 
-Each measurement runs in a fresh process, on one thread unless it says otherwise. Brian2's
-cpp_standalone is timed by its simulation loop alone. The device is timed by the whole of a `run`,
-after a first one of no length, whose time is given as "set-up". ANNarchy and NEST are timed if they
-are installed: pip install annarchy nest-simulator
+Each measurement runs in a fresh process. Brian2's cpp_standalone is timed by its simulation loop
+alone. The device is timed by the whole of a `run`, after a first one of no length, whose time is
+given as "set-up". The parts "yardsticks" and "untuned" are processor times on one thread; the other
+timings need an idle machine. ANNarchy and NEST are timed if they are installed:
+pip install annarchy nest-simulator
 """
 
 import argparse
@@ -24,7 +25,7 @@ import brian2 as b2
 import numpy as np
 import pandas as pd
 import untuned_models
-from measuring import peak_gigabytes
+from measuring import once, peak_gigabytes
 
 import brainsnn
 import brainsnn.device
@@ -32,6 +33,7 @@ import brainsnn.device
 # Simulated seconds.
 YARDSTICKS = {"cuba": 10, "cobahh": 1, "brunel": 1, "song": 100, "vogels": 2}
 UNTUNED = {"microcircuit": 1, "short_term": 5, "gap_junctions": 1}
+UNTUNED |= {"delayed_stdp": 10, "decision": 1, "kinetic_synapses": 1}
 # With the share of those seconds that each runs.
 PEERS = {"ANNarchy": ("peer_annarchy", 1), "nest": ("peer_nest", 0.2)}
 SEED = 1
@@ -76,7 +78,7 @@ def on_standalone(options, name, seconds, scale=1):
 def on_device(options, name, seconds, n_jobs=1):
     b2.set_device("brainsnn", n_jobs=n_jobs)
     network, monitor = build(options, name)
-    set_up, run = (timed(network.run, x * b2.second, namespace={}) for x in (0, seconds))
+    set_up, run = (once(partial(network.run, namespace={}), x * b2.second) for x in (0, seconds))
     assert b2.device.compiled, b2.device.reason
     return set_up, run, np.array(monitor.count[:])
 
@@ -85,16 +87,16 @@ def on_peer(options, module, name, seconds):
     return importlib.import_module(module).run(name, seconds, options.build, options.march)
 
 
+def chosen(options, durations):
+    return [(name, x) for name, x in durations.items() if name in (options.models or durations)]
+
+
 def model_rows(options, durations, peers):
-    for name, seconds in durations.items():
-        if options.models and name not in options.models:
-            continue
+    for name, seconds in chosen(options, durations):
         loop, expected = fresh(on_standalone, options, name, seconds)
         set_up, one, counts = fresh(on_device, options, name, seconds)
-        _, two, in_threads = fresh(on_device, options, name, seconds, 2)
-        assert np.array_equal(counts, in_threads)
-        row = {"standalone s": loop, "Hz": expected.mean() / seconds, "set-up s": set_up}
-        row |= {"device s": one, "device ×": loop / one, "two threads ×": loop / two}
+        row = {"standalone s": loop, "Hz": expected.mean() / seconds, "set-up s": set_up.processor}
+        row |= {"device s": one.processor, "device ×": loop / one.processor}
         row |= {"device Hz": counts.mean() / seconds, "same": np.array_equal(counts, expected)}
         for peer in peers:
             module, share = PEERS[peer]
@@ -109,6 +111,14 @@ def yardstick_rows(options):
 
 def untuned_rows(options):
     return model_rows(options, UNTUNED, [])
+
+
+def thread_rows(options):
+    for name, seconds in chosen(options, YARDSTICKS | UNTUNED):
+        runs = [fresh(on_device, options, name, seconds, n_jobs) for n_jobs in (1, 2)]
+        (_, one, counts), (_, two, in_threads) = runs
+        assert np.array_equal(counts, in_threads)
+        yield name, {"one thread s": one.wall, "two s": two.wall, "gain": one.wall / two.wall}
 
 
 RESTS = np.linspace(-50, -45, 64) * b2.mV
@@ -225,7 +235,7 @@ def memory_on_standalone(options, name, scale, seconds):
 
 
 def memory_rows(options):
-    for name in options.models or ("cuba", "vogels"):
+    for name in options.models or ("cuba", "vogels", "delayed_stdp"):
         for scale, seconds in ((1, 0.5), (10, 0.5), (1, 5)):
             job = (options, name, scale, seconds)
             row = fresh(memory_on_device, *job) | fresh(memory_on_standalone, *job)
@@ -236,6 +246,7 @@ def main():
     parts = {
         "yardsticks": yardstick_rows,
         "untuned": untuned_rows,
+        "threads": thread_rows,
         "sweeps": sweep_rows,
         "start": start_rows,
         "memory": memory_rows,

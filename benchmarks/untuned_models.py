@@ -1,4 +1,4 @@
-"""Three Brian2 models that were written after the engine had been tuned on the yardsticks.
+"""Brian2 models that were written after the engine had been tuned on the yardsticks.
 
 Each builder takes a seed and a scale, like those of ``yardsticks.py``. They follow the papers
 loosely: use them for timing, not to reproduce a figure.
@@ -138,4 +138,144 @@ def gap_junctions(seed=0, scale=1.0):
     return _finish(neurons, junctions, inhibition)
 
 
-MODELS = {build.__name__: build for build in (microcircuit, short_term, gap_junctions)}
+def delayed_stdp(seed=0, scale=1.0):
+    """After Izhikevich (2006): 2,000 neurons with 100 synapses each. The excitatory ones learn,
+    and have delays of 1 to 20 ms."""
+    rng, n = np.random.default_rng(seed), round(2000 * scale)
+    n_excitatory = 4 * n // 5
+    neurons = b2.NeuronGroup(
+        n,
+        """dv/dt = (0.04 * v * v + 5 * v + 140 - u + drive) / ms : 1
+           du/dt = a * (0.2 * v - u) / ms : 1
+           a : 1 (constant)
+           d : 1 (constant)
+           drive : 1 (constant)""",
+        threshold="v >= 30",
+        reset="v = -65; u += d",
+        method="euler",
+        dt=5 * DT,
+    )
+    is_excitatory = np.arange(n) < n_excitatory
+    neurons.a, neurons.d = np.where(is_excitatory, 0.02, 0.1), np.where(is_excitatory, 8, 2)
+    neurons.v, neurons.u, neurons.drive = rng.uniform(-70, -50, n), -13, rng.uniform(2, 5, n)
+    learning = b2.Synapses(
+        neurons[:n_excitatory],
+        neurons,
+        """w : 1
+           dbefore/dt = -before / (20 * ms) : 1 (event-driven)
+           dafter/dt = -after / (20 * ms) : 1 (event-driven)""",
+        on_pre="v_post += w; before += 0.01; w = clip(w - after, 0, 4)",
+        on_post="after += 0.012; w = clip(w + before, 0, 4)",
+        dt=5 * DT,
+    )
+    i, j = _pairs(rng, n_excitatory, n, 100 * n_excitatory)
+    learning.connect(i=i, j=j)
+    learning.w, learning.delay = 2, rng.integers(1, 21, len(i)) * ms
+    inhibition = b2.Synapses(
+        neurons[n_excitatory:], neurons, on_pre="v_post -= 5", delay=1 * ms, dt=5 * DT
+    )
+    i, j = _pairs(rng, n - n_excitatory, n_excitatory, 100 * (n - n_excitatory))
+    inhibition.connect(i=i, j=j)
+    return _finish(neurons, learning, inhibition)
+
+
+def decision(seed=0, scale=1.0):
+    """After Wang (2002): 1,600 excitatory neurons, of which two pools compete for a stimulus from a
+    table, and 400 inhibitory ones. NMDA is summed through a group, and states are monitored."""
+    rng, n = np.random.default_rng(seed), round(400 * scale)
+    b2.seed(seed)
+    stimulus = b2.TimedArray(rng.normal(40, 4, (200, 2)).clip(0) * Hz, 50 * ms)
+    model = """dv/dt = (-70 * mV - v - v * (ampa + nmda) - (v + 70 * mV) * gaba) / tau
+                   : volt (unless refractory)
+               nmda = g_nmda * open_nmda / (1 + exp(-0.062 * v / mV) / 3.57) : 1
+               dampa/dt = -ampa / (2 * ms) : 1
+               dgaba/dt = -gaba / (5 * ms) : 1
+               open_nmda : 1 (linked)"""
+    gating = """
+               ds/dt = -s / (100 * ms) + x * (1 - s) / (2 * ms) : 1
+               dx/dt = -x / (2 * ms) : 1"""
+    shared = {"threshold": "v > -50 * mV", "method": "rk2", "dt": DT}
+    excitatory = b2.NeuronGroup(
+        4 * n,
+        model + gating,
+        reset="v = -55 * mV; x += 1",
+        refractory=2 * ms,
+        namespace={"tau": 20 * ms, "g_nmda": 0.0066 / scale},
+        **shared,
+    )
+    inhibitory = b2.NeuronGroup(
+        n,
+        model,
+        reset="v = -55 * mV",
+        refractory=1 * ms,
+        namespace={"tau": 10 * ms, "g_nmda": 0.0065 / scale},
+        **shared,
+    )
+    # Two selective pools, the other excitatory neurons, and the inhibitory ones.
+    pool = np.minimum(np.arange(4 * n) // (3 * n // 5), 2)
+    weights = np.array([[1.7, 0.876, 1, 1], [0.876, 1.7, 1, 1], [0.876, 0.876, 1, 1]])
+    pools = b2.NeuronGroup(4, "total : 1", dt=DT)
+    summing = b2.Synapses(excitatory, pools, "w : 1\ntotal_post = w * s_pre : 1 (summed)", dt=DT)
+    summing.connect()
+    summing.w = weights[pool].ravel()
+    excitatory.open_nmda = b2.linked_var(pools, "total", index=pool)
+    inhibitory.open_nmda = b2.linked_var(pools, "total", index=np.full(n, 3))
+    parts = [inhibitory, pools, summing]
+    for group, own, background in ((excitatory, pool, 0.084), (inhibitory, np.full(n, 3), 0.081)):
+        group.v = rng.uniform(-70, -52, len(group)) * mV
+        exciting = b2.Synapses(excitatory, group, "w : 1", on_pre="ampa += w", delay=5 * DT, dt=DT)
+        exciting.connect()
+        exciting.w = 0.002 / scale * weights[pool][:, own].ravel()
+        on_pre = f"gaba += {(0.052 if group is excitatory else 0.05) / scale}"
+        inhibiting = b2.Synapses(inhibitory, group, on_pre=on_pre, delay=5 * DT, dt=DT)
+        inhibiting.connect()
+        parts += [exciting, inhibiting, b2.PoissonInput(group, "ampa", 1000, 2.4 * Hz, background)]
+    n_selective = np.count_nonzero(pool < 2)
+    rates = f"stimulus(t, i // {n_selective // 2})"
+    senses = b2.PoissonGroup(n_selective, rates, namespace={"stimulus": stimulus}, dt=DT)
+    sensing = b2.Synapses(senses, excitatory, on_pre="ampa += 0.084", dt=DT)
+    sensing.connect(j="i")
+    states = b2.StateMonitor(excitatory, ["v", "s"], range(0, 4 * n, n // 4), dt=DT)
+    return _finish(
+        excitatory, *parts, senses, sensing, states, b2.PopulationRateMonitor(inhibitory)
+    )
+
+
+def kinetic_synapses(seed=0, scale=1.0):
+    """After Destexhe and others (1994, 2001): 1,000 neurons under noisy conductances, each with 50
+    synapses whose receptors have equations of their own."""
+    rng, n = np.random.default_rng(seed), round(1000 * scale)
+    b2.seed(seed)
+    neurons = b2.NeuronGroup(
+        n,
+        """dv/dt = (-70 * mV - v - v * (ge + g) - (v + 75 * mV) * gi) / (20 * ms)
+               : volt (unless refractory)
+           dge/dt = (0.7 - ge) / (2.7 * ms) + 0.2 * sqrt(2 / (2.7 * ms)) * xi_e : 1
+           dgi/dt = (1.5 - gi) / (10.5 * ms) + 0.3 * sqrt(2 / (10.5 * ms)) * xi_i : 1
+           g : 1""",
+        threshold="v > -52 * mV",
+        reset="v = -60 * mV",
+        refractory=2 * ms,
+        method="euler",
+        dt=DT,
+    )
+    neurons.v = rng.uniform(-70, -55, n) * mV
+    synapses = b2.Synapses(
+        neurons,
+        neurons,
+        """dbound/dt = transmitter * (1 - bound) / ms - bound / (30 * ms) : 1 (clock-driven)
+           dtransmitter/dt = -transmitter / ms : 1 (clock-driven)
+           w : 1 (constant)
+           g_post = w * bound : 1 (summed)""",
+        on_pre="transmitter += 1",
+        method="euler",
+        dt=DT,
+    )
+    i, j = _pairs(rng, n, n, 50 * n)
+    synapses.connect(i=i, j=j)
+    synapses.w, synapses.delay = rng.uniform(0, 0.01, len(i)), rng.uniform(0.5, 3, len(i)) * ms
+    return _finish(neurons, synapses)
+
+
+_BUILDERS = (microcircuit, short_term, gap_junctions, delayed_stdp, decision, kinetic_synapses)
+MODELS = {build.__name__: build for build in _BUILDERS}

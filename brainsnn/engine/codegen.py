@@ -9,9 +9,9 @@ import numpy as np
 
 from . import expr as ex
 from . import loops
-from .compiler import render
+from .compiler import CHUNK, render
 from .expr import Node
-from .plan import Deliver, DrawSpikes, Op, Plan, Sum
+from .plan import Deliver, DrawSpikes, Op, Pathway, Plan, Sum
 from .threads import share
 from .traces import DECAY_STEPS
 
@@ -60,9 +60,8 @@ class Program:
         self.is_random = any(not x.function or x.function[0].is_random for x in self.draws)
         self.constants_pointer = self.argument(None, "constants")
         self._choose_deliveries()
-        # Where no pathway sets the order in which synapses are stored, one sum does.
-        free = {op.synapses: op for op in plan.each(Sum) if not op.synapses.pathways}
-        self.ordering_sums = {op for space, op in free.items() if not space.keeps_order}
+        # A sum reads all of its synapses in every step, so they are stored in its order.
+        self.ordering_sums = {op.synapses: op for op in plan.each(Sum) if _may_order(op)}
         self.source = render("kernel.cpp.j2", p=self, loops=loops)
 
     def _choose_deliveries(self) -> None:
@@ -84,6 +83,11 @@ class Program:
                     self.gathering.add(way)
                     if {x for x in op.stores if x.index is not ex.OWN} - set(loops.increments(op)):
                         self.distinct.add(way)
+
+    def sets_order(self, way: Pathway) -> bool:
+        """Whether its synapses are stored in the order in which this pathway reads them."""
+        space = way.synapses
+        return way is space.pathways[0] and not (space.keeps_order or space in self.ordering_sums)
 
     def fresh(self, prefix: str) -> str:
         return f"{prefix}{next(self._numbers)}"
@@ -155,3 +159,10 @@ class Program:
         table = f"(*(Binomial*)(c + {self._reserve(_BINOMIAL_TABLE)}))"
         self.invariants.append(f"{table}.fill({n}, {chance});")
         return table
+
+
+def _may_order(op: Sum) -> bool:
+    """Pathways share synapses among threads by their targets, and the order of a sum onto very
+    few neurons is mostly gaps."""
+    suits_pathways = op.end is ex.POST and len(op.space.group) >= CHUNK
+    return not op.synapses.keeps_order and (suits_pathways or not op.synapses.pathways)

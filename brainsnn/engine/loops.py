@@ -199,7 +199,7 @@ class DeliveryCode(_Code):
             name for x, name in self.pointers.items() if x.space is op.space and not x.boolean
         ]
         uses_own = any(x.index is ex.OWN for x in (*op.loads(), *op.stores))
-        self.indirect = uses_own and (op.space.keeps_order or way is not op.space.pathways[0])
+        self.indirect = uses_own and not program.sets_order(way)
         nodes = ex.walk([*op.roots(), *op.stores])
         self.uses_sender = any(x is way.sender for x in nodes)
         self.writes_receiver = any(x.index is way.receiver for x in op.stores)
@@ -219,7 +219,7 @@ class SumCode(_Code):
         self.per_neuron, self.lines = of_neurons.lines, scope.lines
         self.other = (ex.PRE if op.end is ex.POST else ex.POST).value
         uses_own = any(at.index is ex.OWN for at in op.loads())
-        self.indirect = uses_own and op not in program.ordering_sums
+        self.indirect = uses_own and op is not program.ordering_sums.get(op.synapses)
 
 
 @dataclass

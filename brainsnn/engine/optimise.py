@@ -30,6 +30,7 @@ def simplify(plan: Plan) -> Plan:
         _hoist_to_neurons,
         _sum_by_neurons,
         _draw_spikes,
+        _fetch_links,
         _vector_functions,
         _multiply_by_inverses,
     ):
@@ -197,6 +198,28 @@ def _draw_spikes(plan: Plan) -> Plan:
             chance = place
         ops[k - 1 : k + 1] = [DrawSpikes(listing.event, chance, draw.value, period=test.period)]
     return replace(plan, ops=ops, setup=setup)
+
+
+def _fetch_links(plan: Plan) -> Plan:
+    """Copy what neurons read through an index to their own places, so that vectors can follow."""
+
+    def split(op: Op) -> list[Op]:
+        if not isinstance(op, Update) or op.space.ends or op.elementwise:
+            return [op]
+        space, changed, copies = op.space, op.writes(), {}
+
+        def rule(x: Node) -> Node | None:
+            if x.op != "load":
+                return None
+            if x.index is ex.OWN or x.value.space is None or x.value in changed:
+                return x
+            copies[place := ex.load(Array(space, boolean=x.boolean), ex.OWN)] = x
+            return place
+
+        rest = op.rewritten(ex.rewriter(rule))
+        return [Update(space, stores=copies, period=op.period), rest] if rest.elementwise else [op]
+
+    return replace(plan, ops=[part for op in plan.ops for part in split(op)])
 
 
 def _vector_functions(plan: Plan) -> Plan:

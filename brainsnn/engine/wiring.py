@@ -84,19 +84,21 @@ class Wiring:
         self.slots: np.ndarray | None = None
         self.cuts = even_cuts(self.n, n_shares)
         self.layouts: dict[Pathway | Sum, Any] = {}
+        sums = {op: InSlices(self, op) for op in program.plan.each(Sum) if op.synapses is space}
+        ordering = sums.get(program.ordering_sums.get(space))  # type: ignore[arg-type]
+        if ordering:
+            self.slots, self.n_slots = ordering.places, len(ordering.others)
+            self.cuts = even_cuts(self.n_slots, n_shares)
         if space.pathways and program.batch:
             self.layouts[space.pathways[0]] = layout = ByReceiver(self, space.pathways[0])
             self.slots = layout.places
         elif space.pathways:
-            self._lay_out_by_sender(n_shares)
-        sums = {op: InSlices(self, op) for op in program.plan.each(Sum) if op.synapses is space}
-        for op in program.ordering_sums & set(sums):
-            self.slots, self.n_slots = sums[op].places, len(sums[op].others)
-            self.cuts = even_cuts(self.n_slots, n_shares)
+            self._lay_out_by_sender(n_shares, ordering)
         if self.slots is None:
             self.slots = np.arange(self.n, dtype=np.int32)
-        for op in sums.keys() - program.ordering_sums:
-            sums[op].point_to(self.slots)
+        for each in sums.values():
+            if each is not ordering:
+                each.point_to(self.slots)
         self.layouts |= sums
 
     def ends(self) -> list[np.ndarray]:
@@ -108,7 +110,7 @@ class Wiring:
         pre, post = zip(self.ends(), sizes, strict=True)
         return [pre, post] if way.sender is PRE else [post, pre]
 
-    def _lay_out_by_sender(self, n_shares: int) -> None:
+    def _lay_out_by_sender(self, n_shares: int, ordering: InSlices | None) -> None:
         assert self.space.ends is not None
         rows = {way: Rows(self, way) for way in self.space.pathways}
         n_targets, first = len(self.space.ends[1].group), self.space.pathways[0]
@@ -118,11 +120,13 @@ class Wiring:
             per_share = max(min(round(n_targets / _TILE), most) // n_shares, 1)
             self.tiles = np.arange(n_shares + 1) * per_share
         edges = even_cuts(n_targets, self.tiles[-1])
+        if ordering:
+            self.cuts = ordering.starts[-(-edges[self.tiles] // CHUNK)].astype(np.int64)
         words = np.arange(0, n_targets, 64)
         self.tile_of_word = (np.searchsorted(edges, words, "right") - 1).astype(np.int32)
         for way in self.space.pathways:
             self.layouts[way] = layout = BySender(self, way, rows.pop(way))
-            if way is first and not self.space.keeps_order:
+            if self.program.sets_order(way):
                 self.slots, self.n_slots = layout.places, len(layout.others)
                 self.cuts = layout.tile_starts[self.tiles]
             elif self.slots is None:
@@ -232,7 +236,11 @@ class InSlices:
     def __init__(self, wiring: Wiring, op: Sum) -> None:
         own, others = wiring.ends() if op.end is PRE else wiring.ends()[::-1]
         degrees = np.bincount(own, minlength=_rounded_up(len(op.space.group), CHUNK))
-        starts = np.append(0, CHUNK * degrees.reshape(-1, CHUNK).max(axis=1).cumsum())
+        lengths = CHUNK * degrees.reshape(-1, CHUNK).max(axis=1)
+        # The synapses of each 64 neurons fill whole words of flags, so that a thread can own them.
+        n_whole = len(lengths) // 8
+        lengths[7::8] += -lengths[: 8 * n_whole].reshape(n_whole, 8).sum(axis=1) % 64
+        starts = np.append(0, lengths.cumsum())
         if starts[-1] > _MOST_SYNAPSES:
             raise Unsupported(f"{op.synapses.group.name!r} has too many synapses to sum")
         self.degrees, self.starts = degrees.astype(float), starts.astype(np.int32)

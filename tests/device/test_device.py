@@ -34,6 +34,15 @@ DEPRESSING = {
     "on_pre": "v_post += w * x; x *= 0.7",
 }
 STATIC = {"model": "w : 1", "on_pre": "v_post += w"}
+KINETIC = {
+    "model": """w : 1
+                used : boolean
+                dx/dt = -x / tau_x : 1 (clock-driven)
+                drive_post = 0.015 + w * x * int(used) : 1 (summed)""",
+    "on_pre": "x += 0.5",
+    "on_post": "used = x > 0.2",
+    "method": "euler",
+}
 GAPS = {"model": "w : 1\ndrive_post = 0.015 + w * tanh(v_pre - v_post) : 1 (summed)"}
 
 
@@ -98,6 +107,18 @@ def test_many_runs_with_changes_between_them(compare, rule, delayed):
             network.run(7 * ms, namespace={})
             # This run takes over the spikes in transit without Brian2's having seen them.
             network.run(4 * ms, namespace={})
+            yield network
+
+    compare(script)
+
+
+def test_summed_synapses_keep_their_spikes_in_transit(compare):
+    def script():
+        network, _, synapses, _ = build(KINETIC, n=150, p=0.5)
+        synapses.delay = np.arange(len(synapses)) % 3 * ms
+        for _ in range(2):
+            network.run(13 * ms, namespace={})
+            assert network.t < 20 * ms or np.any(synapses.used[:])
             yield network
 
     compare(script)
@@ -345,7 +366,7 @@ def test_a_network_that_has_run_can_be_dropped(device):
 
 
 @pytest.mark.parametrize(
-    "rule", [STATIC, STDP, {**STATIC, "on_pre": "v_post += w * rand() * drive_pre"}, GAPS]
+    "rule", [STATIC, STDP, {**STATIC, "on_pre": "v_post += w * rand() * drive_pre"}, GAPS, KINETIC]
 )
 def test_threads_change_nothing(device, monkeypatch, rule):
     """Also when their number changes during a run, and the targets are cut into tiles."""

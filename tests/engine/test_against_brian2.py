@@ -9,6 +9,7 @@ from brian2 import Hz, ms, mV, second
 from scipy.stats import binom, kstest, norm
 
 from brainsnn.engine import Simulator
+from brainsnn.engine.plan import Update
 
 TRACES = {
     "model": """w : 1
@@ -204,6 +205,23 @@ def test_clock_driven_summed_shared_and_linked_variables(make, check):
     net.network.add(slow)
     check(net.simulator(states={"gap": True, "gain": [0]}), net.spikes())
     check(net.simulator(carry=[(chemical, "w"), (net.neurons, "gain")]), net.spikes())
+
+
+def test_neurons_that_read_links_are_taken_in_vectors(make, check):
+    model = "dv/dt = (one + many * int(up) - v) / (9 * ms) : 1\none : 1 (linked)\nmany : 1 (linked)"
+    net = make(model=model + "\nup : boolean (linked)", method="euler")
+    single = b2.NeuronGroup(1, "dx/dt = 0.01 / ms : 1", method="euler", clock=net.clock)
+    few = b2.NeuronGroup(3, "x : 1\nup : boolean", clock=net.clock)
+    few.run_regularly("x += 0.01 * i; up = not up or i == 1", when="end")
+    net.neurons.one = b2.linked_var(single, "x")
+    net.neurons.many = b2.linked_var(few, "x", index=np.arange(37) % 3)
+    net.neurons.up = b2.linked_var(few, "up", index=np.arange(37) // 13)
+    net.network.add(single, few)
+    simulator = net.simulator(states={"v": True})
+    check(simulator, net.spikes())
+    updates = simulator._model.kernel().plan.each(Update)
+    v = simulator._model.symbols.arrays[net.neurons.variables["v"]]
+    assert all(op.elementwise or op.event for op in updates if v in op.writes())
 
 
 @pytest.mark.parametrize("kind", ["alone", "with pathways", "dense"])

@@ -80,8 +80,10 @@ def reference_table(folder: Path, spacing: float, n_trials: int) -> pd.DataFrame
         expected, loop = fresh(standalone_on_reference, folder, *job)
         row = {"standalone s": loop, "same counts": True}
         for n_jobs in (1,) if plastic else (1, 2):
-            counts, seconds = fresh(engine_on_reference, folder, *job, n_jobs)
-            row["same counts"] &= np.array_equal(counts, expected)
+            # Under a second is short enough for one disturbance to count.
+            runs = [fresh(engine_on_reference, folder, *job, n_jobs) for _ in range(3)]
+            seconds = np.median([seconds for _, seconds in runs])
+            row["same counts"] &= all(np.array_equal(counts, expected) for counts, _ in runs)
             row |= {f"engine({n_jobs}) s": seconds, f"engine({n_jobs}) ×": loop / seconds}
         rows[f"{spacing} mm, {'STDP' if plastic else 'fixed'}, {n_trials} trials"] = row
     return pd.DataFrame.from_dict(rows, orient="index")

@@ -94,8 +94,8 @@ def chosen(options, durations):
 def model_rows(options, durations, peers):
     for name, seconds in chosen(options, durations):
         loop, expected = fresh(on_standalone, options, name, seconds)
-        set_up, one, counts = fresh(on_device, options, name, seconds)
-        row = {"standalone s": loop, "Hz": expected.mean() / seconds, "set-up s": set_up.processor}
+        _, one, counts = fresh(on_device, options, name, seconds)
+        row = {"standalone s": loop, "Hz": expected.mean() / seconds}
         row |= {"device s": one.processor, "device ×": loop / one.processor}
         row |= {"device Hz": counts.mean() / seconds, "same": np.array_equal(counts, expected)}
         for peer in peers:
@@ -116,9 +116,10 @@ def untuned_rows(options):
 def thread_rows(options):
     for name, seconds in chosen(options, YARDSTICKS | UNTUNED):
         runs = [fresh(on_device, options, name, seconds, n_jobs) for n_jobs in (1, 2)]
-        (_, one, counts), (_, two, in_threads) = runs
+        (_, one, counts), (set_up, two, in_threads) = runs
         assert np.array_equal(counts, in_threads)
-        yield name, {"one thread s": one.wall, "two s": two.wall, "gain": one.wall / two.wall}
+        row = {"set-up s": set_up.wall, "one thread s": one.wall, "two threads s": two.wall}
+        yield name, row | {"gain": one.wall / two.wall}
 
 
 RESTS = np.linspace(-50, -45, 64) * b2.mV

@@ -7,10 +7,13 @@ INLINE void put(uint8_t* bits, int64_t i, bool x) {
 INLINE double get(const double* values, int64_t i) { return values[i]; }
 INLINE void put(double* values, int64_t i, double x) { values[i] = x; }
 
-// A few bytes that were just stored one by one come back soonest if they are loaded so.
-INLINE void copy_bytes(uint8_t* to, const uint8_t* from, int64_t n) {
-    if (n > 32) __builtin_memcpy(to, from, n);
-    else for (int64_t k = 0; k < n; k++) to[k] = ((const volatile uint8_t*)from)[k];
+// Copies a batch's flags of n neurons. Bytes that were just stored come back soonest one by one.
+INLINE void copy_flags(uint8_t* to, const uint8_t* from, int64_t n) {
+    if (n > 8) return void(__builtin_memcpy(to, from, 4 * n));
+    for (int64_t k = 0; k < n; k++) {
+        const volatile uint8_t* bytes = from + 4 * k;
+        ((uint32_t*)to)[k] = bytes[0] | bytes[1] << 8 | bytes[2] << 16 | uint32_t(bytes[3]) << 24;
+    }
 }
 
 struct Neighbours {

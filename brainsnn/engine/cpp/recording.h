@@ -108,7 +108,6 @@ void Recorder::keep_lanes(const uint32_t* flags) {
     const int64_t n = size(), n_words = (n + 63) / 64;
     uint32_t any = 0;
     for (int64_t i = 0; i < n; i++) any |= flags[i];
-    if (!any) return;
     if (n <= FEW_NEURONS) {
         for (; any && __builtin_ctz(any) < n_trials; any &= any - 1) {
             int64_t count = 0;
@@ -133,8 +132,11 @@ void Recorder::keep_lanes(const uint32_t* flags) {
 
 void Support::record_lanes(Recorder* to, const uint8_t* all_flags) const try {
     const uint32_t* flags = (const uint32_t*)all_flags + to->wanted.start;
-    if (!to->wanted.n_bins) to->keep_lanes(flags);
-    else if (to->in_bin()) to->count_lanes(flags);
+    if (to->wanted.n_bins) {
+        if (to->in_bin()) to->count_lanes(flags);
+    } else if (std::any_of(flags, flags + to->size(), [](uint32_t x) { return x; })) {
+        to->keep_lanes(flags);
+    }
     to->step++;
 } catch (const std::bad_alloc&) {
     to->out_of_memory = true;

@@ -54,7 +54,9 @@ static Position take_steps(Advance advance, const void* arguments, Position from
         at.starting = at.number < end;
         at.last = at.number + 1 == end;
         // Threads meet in every step, so all will know by the next one that it is the last.
-        const bool look = thread == 0 && at.number + 2 < end && (size > 1 || at.number % 16 == 0);
+        // Alone, a look at the clock can cost as much as a step, so looks grow rarer.
+        const int64_t between_looks = size > 1 ? 1 : at.number - from.step < 4096 ? 16 : 256;
+        const bool look = thread == 0 && at.number + 2 < end && !(at.number & (between_looks - 1));
         if (look && std::chrono::steady_clock::now() > deadline) team.end.value = at.number + 2;
         const int call = advance(arguments, at);
         if (call || !at.starting) return {at.number, call};

@@ -54,6 +54,11 @@ def line_plot(d):
     drawn(figure)
 
 
+def film(d):
+    viz.animate_cube(d.model, d.new).save(d.folder / "cube.gif", "pillow")
+    plt.close("all")
+
+
 def live(d):
     decoder = brainsnn.LiveDecoder(d.model, step=DURATION)
     for trial in d.X:
@@ -179,6 +184,9 @@ EVALUATION = against(
         "evaluate with all controls": partial(evaluate, True),
         "learning_curve, 2 sizes": lambda d: d.learning_curve(),
         "early_prediction, 2 times": lambda d: d.early_prediction(),
+        "compare, 9 people": lambda d: evaluation.compare(
+            default(), d.trials, subjects=np.arange(len(d.X)) * 9 // len(d.X)
+        ),
     },
 )
 RULES = against(
@@ -187,6 +195,7 @@ RULES = against(
         "rules": lambda d: d.model.rules(),
         "rules.predict": lambda d: d.rules.predict(d.new),
         "rules.evaluate": lambda d: d.rules.evaluate(d.new),
+        "maps": lambda d: d.model.maps(d.new),
         "area_rules": lambda d: rules.area_rules(d.model.activity()),
         "cluster_rules": lambda d: rules.cluster_rules(d.model.activity()),
         "change_rules": lambda d: rules.change_rules(d.model.activity(), d.later.activity()),
@@ -238,6 +247,9 @@ FIGURES = [
             "plot_rates": lambda d: viz.plot_rates(d.model),
             "plot_rate_change": lambda d: viz.plot_rate_change(d.model, d.later),
             "plot_rule": lambda d: viz.plot_rule(d.rules),
+            "plot_differences": lambda d: viz.plot_differences(d.maps),
+            "plot_time_frequency": lambda d: viz.plot_time_frequency(d.model, d.new, "C3"),
+            "plot_neuron": lambda d: viz.plot_neuron(d.model, d.new),
             "plot_memberships": lambda d: viz.plot_memberships(d.rules),
             "plot_controls": lambda d: viz.plot_controls(d.evaluation),
             "plot_people": lambda d: viz.plot_people(d.evaluation),
@@ -249,6 +261,7 @@ FIGURES = [
             "plot_early_prediction": lambda d: viz.plot_early_prediction(d.curves[1]),
         }
     ),
+    ("animate_cube, 20 frames", film, "a line plot"),
     ("view_cube", lambda d: viz.view_cube(d.model, d.trials).to_json(), "simulation"),
     (
         "write_report",
@@ -274,6 +287,7 @@ COMMANDS = against(
         "predict --adapt": lambda d: command(
             "predict", d.model_file, d.new_npz, "--adapt", d.new_npz
         ),
+        "maps": lambda d: command("maps", d.model_file, d.new_npz),
         "evaluate, one control": lambda d: command("evaluate", d.npz, "--controls", "no-cube"),
         "transfer, one scheme": lambda d: command(
             "transfer", d.npz, "--schemes", "TrSNN-CP", "--repeats", 1, "--no-search"

@@ -80,6 +80,10 @@ class Inputs:
         return self.model.rules()
 
     @cached_property
+    def maps(self):
+        return self.model.maps(self.new)
+
+    @cached_property
     def evaluation(self):
         return evaluation.evaluate(default(), self.trials, controls=["slow waves"], progress=False)
 

@@ -3,32 +3,23 @@
     python benchmarks/studies.py [--parts adhd workload] [--jobs 2] [--folder reports]
 
 Both are timed as commands, which includes starting Python and reading the files, and in a process
-that has already done both.
+that has already done both. Seconds are the processor's; those of workers count only in commands.
 """
 
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
+from measuring import once, python
 from recordings import options, print_table
 
 from brainsnn import NeuCubeClassifier, evaluate, read_trials
 from brainsnn.report import write_report
 
 
-def seconds(work, *args, **keywords):
-    start = time.perf_counter()
-    work(*args, **keywords)
-    return time.perf_counter() - start
-
-
 def as_commands(files, out, jobs):
     def command(*words):
         common = [files, "--subjects", "files", "--jobs", jobs, "--overwrite"]
-        line = [sys.executable, "-m", "brainsnn", words[0], *common, *words[1:]]
-        return seconds(subprocess.run, list(map(str, line)), check=True, capture_output=True)
+        return once(python, "-m", "brainsnn", words[0], *common, *words[1:])
 
     fit = min(command("train", "-o", out.with_suffix(".brainsnn")) for _ in range(2))
     return fit, command("evaluate", "--report", out)
@@ -41,9 +32,7 @@ def in_python(files, out, jobs):
         result = evaluate(model, trials, explain=True, n_jobs=jobs, progress=False)
         write_report(out, title=files.name, trials=trials, evaluation=result, overwrite=True)
 
-    return min(seconds(model.fit, trials, subjects=trials.subjects) for _ in range(2)), seconds(
-        study
-    )
+    return min(once(model.fit, trials) for _ in range(2)), once(study)
 
 
 def main():
@@ -57,8 +46,10 @@ def main():
             out = (args.folder or Path(temporary)) / f"{name}.html"
             for way in args.ways:
                 fit, study = ways[way](args.data / "experiments" / name, out, args.jobs)
-                rows.append([name, way, f"{fit:.1f}", f"{study:.1f}", f"{study / fit:.1f}"])
-    header = ["Data", "Run as", "One fit, s", "Study, s", "Ratio"]
+                seconds = [fit.processor, study.processor]
+                ratios = [study.processor / fit.processor, study.wall / fit.wall]
+                rows.append([name, way, *(f"{value:.1f}" for value in seconds + ratios)])
+    header = ["Data", "Run as", "One fit, s", "Study, s", "Ratio", "On the clock"]
     print_table(f"From files to a report, on {args.jobs} cores", header, rows)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression, RidgeClassifierCV, RidgeCV
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from ..encoding.whitening import inverse_root
 from ..scoring import as_ids, by_id
@@ -158,7 +160,9 @@ class LinearBaseline(AlignedBaseline):
             return RidgeCV(np.logspace(-4, 3, 15))
         if "slow" in self.features:
             return RidgeClassifierCV(_PENALTIES, class_weight=self.class_weight)
-        return LogisticRegression(C=10, class_weight=self.class_weight)
+        # This is C=10, a parameter that scikit-learn is renaming.
+        scaled = FunctionTransformer(partial(np.multiply, np.sqrt(10)))
+        return make_pipeline(scaled, LogisticRegression(class_weight=self.class_weight))
 
 
 class _Spatial(AlignedBaseline):

@@ -99,7 +99,7 @@ def on_controls(results: Mapping[str, Scores], overall: pd.DataFrame) -> Iterato
         verdict = _direction(facts)
         # A baseline below chance is no opponent, so only the lead over chance can count.
         if verdict == "higher" and not model.above_chance():
-            verdict = "chance"
+            verdict = "chance" if model.testable() else "untested"
         elif verdict == "higher" and facts["score"] < model.chance:
             verdict = "alone"
         yield Finding(BASELINE, verdict, facts)

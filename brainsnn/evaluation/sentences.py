@@ -60,13 +60,13 @@ def _score(_: str, facts: dict[str, Any]) -> str:
     if scores.n_people > 1:
         trials += f" of {scores.n_people} people"
     if facts["range"]:
-        trials += ", from {:.2f} to {:.2f}".format(*facts["range"])
+        trials += ", who score from {:.2f} to {:.2f}".format(*facts["range"])
     return f"{wording.capitalised(wording.score_text(scores, trials))}. {wording.verdict(scores)}"
 
 
 def _gain(facts: dict[str, Any]) -> str:
-    interval = ", 95% interval {low:+.2f} to {high:+.2f}" if np.isfinite(facts["low"]) else ""
-    return ("{gain:+.2f}" + interval).format(**facts)
+    interval = ", 95% interval {low:+z.2f} to {high:+z.2f}" if np.isfinite(facts["low"]) else ""
+    return ("{gain:+z.2f}" + interval).format(**facts)
 
 
 def _copies(_: str, facts: dict[str, Any]) -> str:

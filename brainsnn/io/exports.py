@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..files import atomic_write
+from .extras import require
 
 if TYPE_CHECKING:
     from ..engine import SpikeRecord
@@ -54,15 +55,15 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str], overwrite: bo
 
 def to_neo(record: SpikeRecord, trial: int = 0) -> list[Any]:
     """One ``neo.SpikeTrain`` per neuron, silent ones too, in seconds from the trial's start."""
-    try:
-        import neo
-    except ImportError as error:
-        raise ImportError("to_neo needs Neo: pip install 'brainsnn[neo]'") from error
+    neo = require("neo", "neo", "Neo's spike trains")
+    from quantities import s  # Neo's own; a unit that is given as text is parsed for each train
+
     steps, neurons = record.events(trial)
     times = steps[np.argsort(neurons, kind="stable")] * record.dt
     ends = np.bincount(neurons, minlength=record.n_neurons).cumsum()
+    start, stop = 0.0 * s, record.n_steps * record.dt * s
     return [
-        neo.SpikeTrain(own, t_stop=record.n_steps * record.dt, units="s", neuron=neuron)
+        neo.SpikeTrain(own, stop, s, t_start=start, neuron=neuron)
         for neuron, own in enumerate(np.split(times, ends[:-1]))
     ]
 

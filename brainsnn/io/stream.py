@@ -15,6 +15,7 @@ from ..spelling import option
 from ..trials import event_name, list_names
 from .events import EventChoice
 from .extras import require
+from .limits import check_positive
 
 _POLL = 0.02  # seconds to wait for a sample before looking at the markers again
 _SEARCH = 1.0  # seconds in which every stream on a network answers
@@ -94,8 +95,7 @@ class Stream:
     """
 
     def __init__(self, name: str | None = None, markers: Any = None, timeout: float = 5.0) -> None:
-        if not 0 < timeout < math.inf:
-            raise ValueError(f"timeout must be a positive number of seconds, not {timeout!r}.")
+        check_positive(timeout=timeout)
         self._timeout = timeout
         self._markers = self._marker_row = self._marker_names = None
         self._code = 0.0

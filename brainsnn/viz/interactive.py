@@ -11,6 +11,7 @@ from scipy.spatial import ConvexHull
 
 from ..analysis import activation_over_time, by_place, strongest_synapses
 from ..fitted import Model, cube_of
+from ..io.extras import require
 from ..space import talairach
 from .canvas import BLUE, GREY, INK, VERMILION
 from .glass import axis_labels
@@ -31,12 +32,7 @@ def view_cube(model: Model, X: Any, n_bins: int = 20, n: int = 150, subjects: An
     plotly.graph_objects.Figure
         ``write_html(path)`` saves it as a page that works offline.
     """
-    try:
-        import plotly.graph_objects as go
-    except ImportError as error:
-        raise ImportError(
-            "view_cube needs plotly: install brainsnn with its extra 'interactive'."
-        ) from error
+    go = require("plotly.graph_objects", "interactive", "Interactive views")
     cube, (times, rates) = cube_of(model), activation_over_time(model, X, n_bins, subjects)
     space, rates = by_place(model, rates)
     rates = rates.T.astype(np.float32)

@@ -193,7 +193,7 @@ def plot_rule(
     title = f"Rule for “{plain(rule.outcome)}”" + (f", {plain(rule.note)}" if rule.note else "")
     if len(conditions) < len(rule.conditions):
         title += f": {len(conditions)} of its {len(rule.conditions)} conditions"
-    top.set_title(title, size="medium")
+    top.set_title(title, size="medium", pad=12)  # clear of the marks around a frontal source
     return figure
 
 

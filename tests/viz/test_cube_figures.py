@@ -239,5 +239,5 @@ def test_the_slider_steps_through_the_rates(model, trials):
 
 def test_the_interactive_view_names_its_extra(default, trials, monkeypatch):
     monkeypatch.setitem(sys.modules, "plotly.graph_objects", None)
-    with pytest.raises(ImportError, match="'interactive'"):
+    with pytest.raises(ImportError, match=r"brainsnn\[interactive\]"):
         viz.view_cube(default, trials)

@@ -22,6 +22,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from brainsnn import NeuCubeClassifier, Trials, evaluate
 from brainsnn.evaluation import compare
+from brainsnn.rules import short_rules
 
 CHANNELS, N_TIMES = ["F3", "F4", "C3", "C4", "P3", "P4"], 32
 
@@ -121,7 +122,8 @@ def of_rules(trials):
     """Whether p is below 0.05 on the training trials, and on all trials after learning a third."""
     tests = (trials, trials[: len(trials) // 3])
     models = (decoder().fit(part, subjects=part.subjects) for part in tests)
-    return [model.rules(2).evaluate(trials).p_value < 0.05 for model in models]
+    made = (short_rules(model.frozen_for(), 2, resample=False) for model in models)
+    return [rules.evaluate(trials).p_value < 0.05 for rules in made]
 
 
 def rates(name, measure, repeats):

@@ -120,7 +120,9 @@ def decoder():
 
 def of_rules(trials):
     """Whether p is below 0.05 on the training trials, and on all trials after learning a third."""
-    tests = (trials, trials[: len(trials) // 3])
+    third = len(trials) // 3
+    third *= 1 if np.ptp(trials.y[:third]) else 2  # a model needs both classes
+    tests = (trials, trials[:third])
     models = (decoder().fit(part, subjects=part.subjects) for part in tests)
     made = (short_rules(model.frozen_for(), 2, resample=False) for model in models)
     return [rules.evaluate(trials).p_value < 0.05 for rules in made]

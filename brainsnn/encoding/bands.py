@@ -146,7 +146,7 @@ class BandEncoder(Encoder):
         bank, self.channels_ = self.filter_bank_, None
         self.__dict__.pop("_observer", None)
         if is_eeg:
-            self.channels_ = ChannelModel.fit(spectra, bank.frequencies_)
+            self.channels_ = ChannelModel.fit(spectra, bank.frequencies_, bank.bands_)
             self._widen(spectra)
             gains = np.array([self._observer.examine(spectrum)[0] for spectrum in spectra], "f")
             spectra = spectra[gains > 0] / gains[gains > 0, None, None]

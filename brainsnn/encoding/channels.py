@@ -11,11 +11,12 @@ from scipy.ndimage import uniform_filter1d
 from ..state import Saved
 from .whitening import robust_covariance
 
-_GROUPS = (1, 2, 4, 8, 13, 20, 30, 45)  # Hz; the edges of ranges that share a covariance
+_SLOW = (1, 2)  # Hz; below the rhythms, the edges of ranges that share a covariance
 _TELLING = (4, 45)  # Hz; the range in which gain and faults are judged, clear of drift and hum
 _FLAT = 1e-3  # of the usual power
 _LEAST_LIMIT, _MARGIN = 9.0, 2.25  # in power: 3 times the usual size, and 1.5 times the rare one
 _RIDGE = 1e-4
+_HARMLESS = 0.01  # of a channel's power: the rest is not expected to predict it more closely
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class ChannelModel(Saved):
     limits: np.ndarray
 
     @staticmethod
-    def fit(spectra: np.ndarray, frequencies: np.ndarray) -> ChannelModel:
+    def fit(spectra: np.ndarray, frequencies: np.ndarray, bands: np.ndarray) -> ChannelModel:
         """From trials (n_trials, n_channels, n_coefficients). It has no limits yet."""
         telling = (_TELLING[0] <= frequencies) & (frequencies <= _TELLING[1])
         emphasis = (frequencies * (telling | ~telling.any()) / _TELLING[1]).astype(np.float32)
@@ -56,7 +57,7 @@ class ChannelModel(Saved):
         spectra = spectra[gains > 0] / np.sqrt(gains[gains > 0])[:, None, None]
         profile = np.sqrt(uniform_filter1d(np.median(np.square(spectra).mean(axis=1), axis=0), 3))
         profile = np.nan_to_num(profile).clip(min=1e-12)
-        cuts = np.unique(np.r_[0, np.searchsorted(frequencies, _GROUPS), len(frequencies)])
+        cuts = np.unique(np.r_[0, np.searchsorted(frequencies, [*_SLOW, *bands[1:].flat]), len(frequencies)])
         covariances = [
             robust_covariance(spectra[..., a:b] / profile[a:b]) for a, b in pairwise(cuts)
         ]
@@ -110,7 +111,7 @@ class Observer:
         self.model, self.mixing, self.error, self.n_known = model, mixing, error, n_known
         self._directions = np.column_stack([np.eye(len(mixing)), reference])
         expected = self._recorded(model.usual)
-        self._powers, self._precision = expected.diagonal(), _inverse(expected)
+        self._powers, self._precision = expected.diagonal(), _inverse(expected, _HARMLESS)
         self._heard = self._powers > 1e-9 * self._powers.max()
         self._limits = model.limits[[*np.abs(mixing).argmax(axis=1), -1]]
         self._telling = slice(*np.flatnonzero(model.emphasis)[[0, -1]] + [0, 1])
@@ -190,8 +191,7 @@ class Observer:
         """
         model, (slopes, roots) = self.model, self._filling(failed)
         shape = (slopes.shape[1], len(model.profile))
-        noise = np.random.default_rng(draw // 2).standard_normal(shape, np.float32)
-        noise *= model.profile * (-1) ** draw
+        noise = np.random.default_rng(draw // 2).choice([-1, 1], shape) * model.profile * (-1) ** draw
         whole = np.empty(shape, np.float32)
         for group, (a, b) in enumerate(pairwise(model.cuts)):
             known = np.clip(self.n_known, a, b)
@@ -212,7 +212,7 @@ def _lower_median(values: np.ndarray) -> float:
     return float(np.sort(values)[(len(values) - 1) // 2]) if len(values) else 0.0
 
 
-def _inverse(covariance: np.ndarray) -> np.ndarray:
+def _inverse(covariance: np.ndarray, ridge: float = _RIDGE) -> np.ndarray:
     """With a ridge, since an average reference or a flat channel makes it singular."""
     sizes = covariance.diagonal()
-    return np.linalg.inv(covariance + _RIDGE * np.diag(sizes + 1e-3 * sizes.mean() + 1e-30))
+    return np.linalg.inv(covariance + ridge * np.diag(sizes + 1e-3 * sizes.mean() + 1e-30))

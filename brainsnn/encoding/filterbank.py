@@ -17,6 +17,8 @@ from ..trials import as_trials
 SLOWEST_EEG = 64.0  # Hz; below this sampling rate, the bands of EEG mean nothing
 USABLE = 0.45  # of the sampling rate; above lies the edge of the amplifier's filter
 _RHYTHMS, _HIGHEST = (3.5, 44.5), 150.0  # Hz; bands 1 Hz wide then lie around whole numbers
+_DELTA = (0.5, 1.5)  # Hz; the lower edges of bands below those
+_FEWEST_RHYTHMS = 8
 _MAINS = (50.0, 60.0)
 _MOST_MULTIPLIED = 48  # coefficients of a band; a wider one is quicker by the fast transform
 
@@ -38,7 +40,8 @@ class FilterBank(TransformerMixin, Part):
     n_rhythms : int, optional
         By default ``n_lines`` over the number of channels, but at least 8, and none narrower than
         1 Hz or than a trial can resolve. If neither this nor ``rhythms`` is given, up to three
-        wide bands follow, as far as 150 Hz.
+        wide bands follow, as far as 150 Hz; and where there is room for more than 8, bands from
+        0.5 and 1.5 Hz precede them if a trial holds two of their cycles.
     rate : float
         Steps per second of the output. A band that is too fast for it is shifted down, which keeps
         its power and its coupling between channels.
@@ -120,15 +123,17 @@ class FilterBank(TransformerMixin, Part):
                 f"which needs {1 / np.ceil(low):.3g} s for one cycle. Use longer trials, or raise "
                 "the filter bank's rhythms."
             )
-        narrowest = max(1.0, 2 / duration)
-        usual = min(max(self.n_lines // n_channels, 8), (high - low) / narrowest + 1e-9)
+        narrowest, room = max(1.0, 2 / duration), self.n_lines // n_channels
+        usual = min(max(room, _FEWEST_RHYTHMS), (high - low) / narrowest + 1e-9)
         n_rhythms = max(int(usual), 1) if self.n_rhythms is None else self.n_rhythms
         if not 0 <= n_rhythms <= 256:
             raise ValueError(f"n_rhythms must be from 0 to 256, not {n_rhythms!r}.")
         edges = _edges(low, high, n_rhythms, narrowest)
-        if self.rhythms is None and self.n_rhythms is None and top > 1.15 * high:
-            n_wide = int(np.ceil(np.log(min(top, _HIGHEST) / high) / np.log(1.65)))
-            edges = np.r_[edges, np.geomspace(high, min(top, _HIGHEST), n_wide + 1)[1:]]
+        if self.rhythms is None and self.n_rhythms is None:
+            slow = [edge for edge in _DELTA if edge * duration >= 2 and room > _FEWEST_RHYTHMS]
+            top = min(top, _HIGHEST)
+            n_wide = int(np.ceil(np.log(top / high) / np.log(1.65))) if top > 1.15 * high else 0
+            edges = np.r_[slow, edges, np.geomspace(high, top, n_wide + 1)[1:]]
         return np.array([wave, *pairwise(edges)])
 
     def _slow_bands(self, duration: float, sfreq: float) -> np.ndarray:

@@ -140,5 +140,5 @@ def against_rest(values: np.ndarray, index: int) -> np.ndarray:
 
 def unit_length(rows: np.ndarray) -> np.ndarray:
     """Scaled to length 1 along the last axis; a row of zeros stays as it is."""
-    lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
+    lengths = np.sqrt(np.vecdot(rows, rows))[..., None]
     return rows / np.where(lengths > 0, lengths, 1)

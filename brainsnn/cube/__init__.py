@@ -2,6 +2,7 @@
 
 from .base import BaseCube
 from .columns import Columns
+from .history import History
 from .layout import Layout
 from .models import Neuron, Plasticity, bundled_models
 from .network import Blueprint, Brian2Cube
@@ -18,6 +19,7 @@ __all__ = [
     "Circuit",
     "Columns",
     "Cube",
+    "History",
     "Layout",
     "Neuron",
     "NoCube",

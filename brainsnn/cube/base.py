@@ -21,6 +21,7 @@ from ..parts import Part, keys_of
 from ..space import Space, talairach
 from ..space.frames import check_points
 from .brian import runtime_mode
+from .history import History
 from .layout import Layout
 from .learners import Learners, with_learners
 from .learning import Runner
@@ -33,6 +34,7 @@ from .wiring import Wiring
 Rules = str | Plasticity | Sequence[str | Plasticity] | None
 Bins = int | np.ndarray | None
 
+_PROBED = 16  # trials, in which a history measures rates after each pass
 _MOST_MIXED = 256  # places; what learners must remember grows with their square
 
 
@@ -56,6 +58,8 @@ class BaseCube(Part):
     held_out_ : list of float
         When it last learned from errors, the held-out separation of the classes before each pass
         and after the last. The weights are those of the greatest.
+    history_ : History or None
+        The course of learning, if ``history`` asks for it.
     n_seen_ : int
         The number of trials in the stages that have ended.
     pruning_ : tuple of int
@@ -64,7 +68,8 @@ class BaseCube(Part):
     """
 
     saved = keys_of(
-        "inputs", "layout", "blueprint", "classes", "n_seen", "pruning", "seed", "held_out"
+        *("inputs", "layout", "blueprint", "classes", "n_seen", "pruning", "seed"),
+        *("held_out", "history"),
     )
     _shorthands: ClassVar[tuple[str, ...]] = ()  # parameters that stand for the wiring's
 
@@ -80,6 +85,7 @@ class BaseCube(Part):
     wiring: Wiring | None
     schedule: Schedule | None
     usual_step: float | None
+    history: bool | Sequence[int]
 
     def resolved_wiring(self) -> Wiring:
         """The wiring, with those of its parameters that were given to the cube itself."""
@@ -141,6 +147,9 @@ class BaseCube(Part):
         self.n_seen_ = 0
         self.held_out_: list[float] = []
         self.pruning_ = (0, 0)
+        self.history_: History | None = None
+        if self.history is not False:
+            self.history_ = History.begin(self.history, self.blueprint_, self.layout_)
         return self
 
     def _delay_steps(self, synapses: Projection, sfreq: float) -> np.ndarray | None:
@@ -309,16 +318,25 @@ class BaseCube(Part):
             signal = self._class_rewards(y)
         elif signal is not None and not (blueprint.supervised or blueprint.error_rule):
             raise ValueError("No rule of this cube declares reward or error, to take the signal.")
+        if signal is not None and np.shape(signal) != (shape := (len(lines), self.n_neurons)):
+            raise ValueError(f"signal must have the shape {shape}, not {np.shape(signal)}.")
         self.__dict__.pop("_simulator", None)  # it will be out of date, and may be large
         runner = self.__dict__.setdefault("_runner", Runner(learning=True))
-        record, learned = runner.run(blueprint, lines, self.seeds(lines), bins, signal)
+        seeds, records, learned = self.seeds(lines), [], {}
+        for own in [slice(None)] if self.history_ is None else self.history_.pieces(len(lines)):
+            taught = None if signal is None else signal[own]
+            record, learned = runner.run(blueprint, lines[own], seeds[own], bins, taught)
+            blueprint = blueprint.with_learned(learned)
+            records.append(record)
+            if self.history_ is not None:
+                self.history_ = self.history_.add(blueprint, len(record), record)
         schedule, before = self.part("schedule"), self.blueprint_.learned()
         kept = {
             name: schedule.kept(before[name], after, len(lines), self.n_seen_)
             for name, after in learned.items()
         }
         self._set(self.blueprint_.with_learned(kept))
-        return record
+        return records[0] if len(records) == 1 else SpikeRecord.concatenate(records)
 
     @property
     def keeps_coincidences(self) -> bool:
@@ -330,10 +348,25 @@ class BaseCube(Part):
         """Of the columns that learn from errors, (n_bands, n_columns, n_places)."""
         return Learners(self.blueprint_, self.layout_, self.inputs_).weights
 
-    def set_learners(self, weights: np.ndarray, scores: Sequence[float]) -> Self:
-        """Give those columns the weights that they learned, and keep the held-out ``scores``."""
-        self._set(Learners(self.blueprint_, self.layout_, self.inputs_).blueprint(weights))
+    def keep_best(
+        self, tried: Sequence[np.ndarray], scores: Sequence[float], spikes: np.ndarray
+    ) -> Self:
+        """Give those columns the best of the weights that passes over these spikes led to."""
+        learners, best = Learners(self.blueprint_, self.layout_, self.inputs_), np.argmax(scores)
+        self._set(learners.blueprint(tried[best]))
         self.held_out_ = list(scores)
+        if self.history_ is not None:
+            runner, probe = (
+                Runner(learning=False),
+                self._lines(spikes[:: -(-len(spikes) // _PROBED)]),
+            )
+            passes = [*range(len(tried)), best]
+            for done, n_trials in zip(
+                passes, [0, *[len(spikes)] * (len(tried) - 1), 0], strict=True
+            ):
+                blueprint = learners.blueprint(tried[done])
+                record = runner.run(blueprint, probe, self.seeds(probe), 1)[0]
+                self.history_ = self.history_.add(blueprint, n_trials, record, scores[done])
         return self
 
     def _class_rewards(self, y: ArrayLike | None) -> np.ndarray:

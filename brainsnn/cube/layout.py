@@ -55,12 +55,6 @@ class Layout(Saved):
         none = np.zeros(len(sites), np.int8)
         return Layout(sites, np.arange(len(sites)), none, none, n_relays, np.empty((0, 0)))
 
-    @staticmethod
-    def columns(sites: Space, n_bands: int, drive: np.ndarray) -> Layout:
-        """Neurons that run through the sites for each band, first all ON and then all OFF."""
-        off, band, site = np.indices((2, n_bands, len(sites))).reshape(3, -1)
-        return Layout(sites, site, band, np.where(off, OFF, ON), 0, drive)
-
     def __len__(self) -> int:
         return len(self.site_of_neuron)
 

@@ -45,9 +45,6 @@ class Runner:
 
         ``signal``, (n_trials, n_neurons), is each neuron's ``reward`` or ``error`` in each trial.
         """
-        shape = (len(lines), blueprint.recurrent.shape[0])
-        if signal is not None and np.shape(signal) != shape:
-            raise ValueError(f"signal must have the shape {shape}, not {np.shape(signal)}.")
         if blueprint.rules != self._rules:
             self._build(blueprint)
         before = blueprint.learned()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..space import Space
@@ -42,6 +42,8 @@ class Cube(BaseCube):
     usual_step : float, optional
         The step in seconds for which the models' constants are stated. Where a step is over 1.5
         times as long, their times stretch in proportion.
+    history : bool or list of int
+        The neurons whose `History` is kept as ``history_``; with True, six of them.
     """
 
     tag = "published cube"
@@ -65,13 +67,14 @@ class Cube(BaseCube):
         wiring: Wiring | None = None,
         schedule: Schedule | None = None,
         usual_step: float | None = None,
+        history: bool | Sequence[int] = False,
     ) -> None:
         self.space, self.wiring, self.schedule = space, wiring, schedule
         self.radius, self.weight, self.inhibitory = radius, weight, inhibitory
         self.neuron, self.plasticity, self.constants = neuron, plasticity, constants
         self.conduction_speed, self.usual_step = conduction_speed, usual_step
         self.prune, self.prune_to, self.replay = prune, prune_to, replay
-        self.random_state = random_state
+        self.random_state, self.history = random_state, history
 
     def _default_parts(self) -> dict[str, Any]:
         return {"wiring": SmallWorld(), "schedule": Schedule()}
@@ -110,13 +113,14 @@ class BandCube(BaseCube):
         wiring: Wiring | None = None,
         schedule: Schedule | None = None,
         usual_step: float | None = 1 / 128,
+        history: bool | Sequence[int] = False,
     ) -> None:
         self.space, self.wiring, self.schedule = space, wiring, schedule
         self.n_sites, self.weight, self.direct = n_sites, weight, direct
         self.neuron, self.plasticity, self.constants = neuron, plasticity, constants
         self.conduction_speed, self.usual_step = conduction_speed, usual_step
         self.prune, self.prune_to, self.replay = prune, prune_to, replay
-        self.random_state = random_state
+        self.random_state, self.history = random_state, history
 
     def _default_parts(self) -> dict[str, Any]:
         return {"wiring": Columns(), "schedule": Schedule(max_steps=6_000, stage_weight=2)}
@@ -135,7 +139,7 @@ class NoCube(BaseCube):
 
     wiring, schedule, neuron = PassThrough(), Schedule(), "lif_fast"
     plasticity = constants = conduction_speed = usual_step = None
-    prune, prune_to, replay, random_state = 0.0, "initial", True, 0
+    prune, prune_to, replay, random_state, history = 0.0, "initial", True, 0, False
 
     def __init__(self, space: Space | None = None) -> None:
         self.space = space

@@ -57,7 +57,9 @@ class ChannelModel(Saved):
         spectra = spectra[gains > 0] / np.sqrt(gains[gains > 0])[:, None, None]
         profile = np.sqrt(uniform_filter1d(np.median(np.square(spectra).mean(axis=1), axis=0), 3))
         profile = np.nan_to_num(profile).clip(min=1e-12)
-        cuts = np.unique(np.r_[0, np.searchsorted(frequencies, [*_SLOW, *bands[1:].flat]), len(frequencies)])
+        cuts = np.unique(
+            np.r_[0, np.searchsorted(frequencies, [*_SLOW, *bands[1:].flat]), len(frequencies)]
+        )
         covariances = [
             robust_covariance(spectra[..., a:b] / profile[a:b]) for a, b in pairwise(cuts)
         ]
@@ -191,7 +193,9 @@ class Observer:
         """
         model, (slopes, roots) = self.model, self._filling(failed)
         shape = (slopes.shape[1], len(model.profile))
-        noise = np.random.default_rng(draw // 2).choice([-1, 1], shape) * model.profile * (-1) ** draw
+        noise = (
+            np.random.default_rng(draw // 2).choice([-1, 1], shape) * model.profile * (-1) ** draw
+        )
         whole = np.empty(shape, np.float32)
         for group, (a, b) in enumerate(pairwise(model.cuts)):
             known = np.clip(self.n_known, a, b)

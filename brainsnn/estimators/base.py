@@ -21,6 +21,7 @@ from ..encoding.filterbank import SLOWEST_EEG
 from ..engine import SpikeRecord
 from ..fitted import FittedModel
 from ..parts import Part, is_fitted_name, keys_of
+from ..progress import progress
 from ..readout import POOLED, Domain
 from ..space import Head, box, place_by_similarity
 from ..state import State
@@ -215,7 +216,8 @@ class NeuCube(Part):
             own = people.front_end(people.domain(subject)) if known else None
             pieces.append((numbers, subject, *self._take(given, own)))
         # Other caps are seen through the front ends of those who have the model's.
-        for numbers, subject, trials, window in sorted(pieces, key=lambda p: p[3] is not None):
+        pieces.sort(key=lambda piece: piece[3] is not None)
+        for numbers, subject, trials, window in progress(pieces, "Aligning people"):
             if first is not None and window is None:
                 fit = partial(FrontEnd.fit, first, trials)
             else:
@@ -233,7 +235,7 @@ class NeuCube(Part):
 
     def _train_cube(self, stage: Stage, y: np.ndarray | None) -> None:
         subset = self.cube_.training_subset(len(stage), self.n_steps_)
-        for chunk in stage.chunks(self.n_steps_, subset):
+        for chunk in stage.chunks(self.n_steps_, "Training the cube", subset):
             self.cube_.train(stage.spikes(chunk), None if y is None else y[chunk])
         self.cube_.end_stage(len(stage))
 

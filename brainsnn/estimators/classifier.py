@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import partial
 from numbers import Integral
 from typing import Any, Self
@@ -23,10 +24,9 @@ from ..scoring import as_ids, target_is_person
 from ..scoring.labels import classes_of
 from ..sources import Maps, source_maps
 from ..trials import Trials, list_names
-from .batch import Batch, Group
+from .batch import Batch
 from .feedback import teach
-from .frontend import FrontEnd
-from .stage import Stage, chunk_size
+from .stage import Stage
 from .supervised import SupervisedNeuCube
 
 MAX_CLASSES = 200
@@ -238,26 +238,20 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
         if not self.seen_.n_trials and self.cube_.keeps_coincidences:
             before = Coincidences.empty(inputs, self.readout_.n_parts)
         if before is not None:
-            spikes = (own for chunk in stage.chunks(self.n_steps_) for own in stage.spikes(chunk))
+            spikes = stage.each(self.n_steps_)
             after = before.add(spikes, inputs, y, stage.domains, folds, self.readout_.n_parts)
-            taught = (
-                teach(self.cube_, self.readout_, before, after, stage, y, folds)
-                if teaching
-                else after
-            )
-            self.coincidences_ = taught
+            if teaching:
+                after = teach(self.cube_, self.readout_, before, after, stage, y, folds)
+            self.coincidences_ = after
 
-    def _remember_unlabelled(self, group: Group | None, front_end: FrontEnd, domain: int) -> None:
+    def _remember_unlabelled(self, spikes: Iterable[np.ndarray], domain: int) -> None:
         if self.coincidences_ is not None:
-            chunks = () if group is None else group.chunks(chunk_size(self.n_steps_))
-            seeing = front_end.through(None if group is None else group.window, self.window_)
-            spikes = (own for _, signals in chunks for own in seeing.encode(signals))
             inputs = self.cube_.inputs_
             self.coincidences_ = self.coincidences_.with_unlabelled(spikes, inputs, domain)
 
     def decide(self, X: Any, subjects: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """`predict_proba` and `novel`, at the cost of the first alone."""
-        learned, novel = self._predict(X, subjects)
+        learned, novel = super().decide(X, subjects)
         learned[novel] = 1 / learned.shape[1]
         probabilities = np.zeros((len(learned), len(self.classes_)))
         probabilities[:, np.searchsorted(self.classes_, self.readout_.classes_)] = learned

@@ -10,6 +10,7 @@ import numpy as np
 from ..cube import BaseCube, Schedule
 from ..cube.learners import Learners
 from ..encoding import Inputs
+from ..progress import progress
 from ..readout import ClassReadout, Folds
 from ..readout.coincidences import Coincidences, by_band
 from ..readout.errors import errors
@@ -59,9 +60,9 @@ def teach(
         run = _from_memory(after, folds.n_folds)
     else:
         return after
-    weights, history = _descend(learners.initial, *run, schedule, readout)
-    cube.set_learners(weights, history)
+    cube.keep_best(*_descend(learners.initial, *run, schedule, readout), spikes)
     if earlier:
+        weights = cube.learner_weights()
         slope, offset = _rate_model(learners, weights, spikes, cube.inputs_)
 
         def rates(sums: np.ndarray, n_trials: np.ndarray) -> np.ndarray:
@@ -77,16 +78,16 @@ Change = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 def _descend(
     weights: np.ndarray, respond: Respond, change: Change, schedule: Schedule, readout: ClassReadout
-) -> tuple[np.ndarray, list[float]]:
-    """The weights after the best number of passes, and the held-out score after each."""
+) -> tuple[list[np.ndarray], list[float]]:
+    """The weights and their held-out score, before any pass and after each."""
     tried, scores = [weights], []
-    for done in range(schedule.max_passes + 1):
+    for done in progress(range(schedule.max_passes + 1), "Learning from errors"):
         error, score = errors(respond(tried[-1]), schedule.n_folds, readout.error_shrinkage)
         scores.append(score)
         if done == schedule.max_passes or done - int(np.argmax(scores)) >= schedule.patience:
             break
         tried.append(schedule.moved(tried[-1], change(tried[-1], error)))
-    return tried[int(np.argmax(scores))], scores
+    return tried, scores
 
 
 def _subset(y: np.ndarray, most: int) -> np.ndarray:

@@ -55,7 +55,7 @@ class NeuCubeRegressor(RegressorMixin, SupervisedNeuCube):
 
     def predict(self, X: Any, subjects: Any = None) -> np.ndarray:
         """The value for each trial; ``subjects`` as in `NeuCubeClassifier.predict_proba`."""
-        return self._predict(X, subjects)[0]
+        return self.decide(X, subjects)[0]
 
     def score(
         self, X: Any, y: Any = None, sample_weight: Any = None, subjects: Any = None

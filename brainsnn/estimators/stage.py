@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from ..progress import progress
 from .batch import Group
 
 _CHUNK_STEPS = 12_000  # steps of all trials in one call of the cube, which bounds memory
@@ -40,7 +41,7 @@ class Stage:
     def __len__(self) -> int:
         return len(self.domains)
 
-    def draws(self, which: np.ndarray) -> list[list[np.ndarray]]:
+    def _encoded(self, which: np.ndarray) -> list[list[np.ndarray]]:
         """For each of these trials, its spikes in each of `Encoder.draws`."""
         found = {trial: self._held.get(trial, []) for trial in which.tolist()}
         missing = np.array([trial for trial, draws in found.items() if not draws], int)
@@ -56,9 +57,23 @@ class Stage:
 
     def spikes(self, which: np.ndarray) -> np.ndarray:
         """The first draw of these trials, (n, n_lines, n_steps)."""
-        return np.array([draws[0] for draws in self.draws(which)])
+        return np.array([draws[0] for draws in self._encoded(which)])
 
-    def chunks(self, n_steps: int, which: np.ndarray | None = None) -> Iterator[np.ndarray]:
-        """The numbers of these trials, or of all, a few at a time."""
+    def draws(self, which: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """`Encoder.draws` of these trials."""
+        each = self._encoded(which)
+        for number in range(max(map(len, each))):
+            some = np.flatnonzero([len(own) > number for own in each])
+            yield some, np.array([each[trial][number] for trial in some])
+
+    def chunks(
+        self, n_steps: int, title: str, which: np.ndarray | None = None
+    ) -> Iterable[np.ndarray]:
+        """The numbers of these trials, or of all, a few at a time; ``title`` names the work."""
         which, size = np.arange(len(self)) if which is None else which, chunk_size(n_steps)
-        return (which[start : start + size] for start in range(0, len(which), size))
+        return progress([which[i : i + size] for i in range(0, len(which), size)], title)
+
+    def each(self, n_steps: int) -> Iterator[np.ndarray]:
+        """The first draw of each trial in turn."""
+        for chunk in self.chunks(n_steps, "Counting coincidences"):
+            yield from self.spikes(chunk)

@@ -22,7 +22,7 @@ from .frontend import FrontEnd
 from .novelty import Novelty, line_rates
 from .people import Alignment
 from .seen import Seen
-from .stage import Stage, chunk_size
+from .stage import Stage
 
 _MOST_JUDGED = 24  # trials
 
@@ -88,17 +88,16 @@ class SupervisedNeuCube(NeuCube, ABC):
             self.readout_: Readout = clone(readout).start((len(layout), self.n_steps_), dt, layout)
             self.seen_ = Seen()
             self.novelty_: Novelty | None = None
-        folds, chunks = self._folds(batch, y), list(stage.chunks(self.n_steps_))
+        folds = self._folds(batch, y)
         if self.cube_.replay:
             self._train_cube(stage, y)
             self._remember(stage, y, folds, teaching=True)
         features, rates = [], []
-        for chunk in chunks:
-            draws = stage.draws(chunk)
-            first = np.array([own[0] for own in draws])
-            rates.append(line_rates(first))
+        for chunk in stage.chunks(self.n_steps_, "Running the cube"):
+            draws = list(stage.draws(chunk))
+            rates.append(line_rates(first := draws[0][1]))
             if self.cube_.replay:
-                features.append(self._mean_features(_by_draw(first, draws)))
+                features.append(self._mean_features(draws))
             else:
                 record = self.cube_.learn(first, y[chunk], self.readout_.bins)
                 features.append(self.readout_.features(record))
@@ -161,8 +160,8 @@ class SupervisedNeuCube(NeuCube, ABC):
     def _answers(self, features: np.ndarray, domain: Domain) -> np.ndarray:
         return self.readout_.predict_features(features, domain)
 
-    def _predict(self, X: Any, subjects: Any) -> tuple[np.ndarray, np.ndarray]:
-        """The readout's answers, and `novel`."""
+    def decide(self, X: Any, subjects: Any = None) -> tuple[np.ndarray, np.ndarray]:
+        """`predict` and `novel`, at the cost of the first alone."""
 
         def respond(domain: Domain, front_end: FrontEnd, signals: np.ndarray) -> tuple:
             draws = list(front_end.draws(signals))
@@ -228,11 +227,15 @@ class SupervisedNeuCube(NeuCube, ABC):
         before = self.people_.domain(subject) if subject in self.people_.ids else POOLED
         known = self.people_.front_end(before)
         front_end = self._new_front_end(group.trials, group.window)
-        features, reason = self._features_of(group, front_end), ""
-        if len(features) < FEWEST_TO_ALIGN:
-            reason = f"There are only {len(features)} trials"
-        elif self._seems_one_class(group, features, before):
-            reason = "The trials seem to be of one class"
+        seeing = replace(group, front_end=front_end.through(group.window, self.window_))
+        stage, reason = Stage([seeing], np.zeros(len(group.trials), int)), ""
+        if len(stage) < FEWEST_TO_ALIGN:
+            reason = f"There are only {len(stage)} trials"
+        else:
+            chunks = stage.chunks(self.n_steps_, "Running the cube")
+            features = np.concatenate([self._mean_features(stage.draws(own)) for own in chunks])
+            if self._seems_one_class(group, features, before):
+                reason = "The trials seem to be of one class"
         if reason:
             warnings.warn(
                 f"{reason}, so adapt leaves them unused. It needs {FEWEST_TO_ALIGN} or more, of "
@@ -243,11 +246,11 @@ class SupervisedNeuCube(NeuCube, ABC):
             if before.index is not None:
                 self.people_ = replace(self.people_, adapted=before.index)
                 return
-            front_end, features = replace(known, window=group.window), features[:0]
+            front_end, features = replace(known, window=group.window), np.empty((0, 0))
         alignment = Alignment(front_end, subject, False, alias, borrowed=bool(reason))
         self.people_, domain = self.people_.with_adapted(alignment)
         self.readout_.adapt(features, domain)
-        self._remember_unlabelled(None if reason else group, front_end, domain)
+        self._remember_unlabelled(() if reason else stage.each(self.n_steps_), domain)
 
     def _seems_one_class(self, group: Group, aligned: np.ndarray, before: Domain) -> bool:
         seeing = self.people_.front_end(before).through(group.window, self.window_)
@@ -258,18 +261,5 @@ class SupervisedNeuCube(NeuCube, ABC):
         unaligned = self._mean_features(draws)
         return self.readout_.seems_one_class(aligned[some], unaligned, before, familiar)
 
-    def _features_of(self, group: Group, front_end: FrontEnd) -> np.ndarray:
-        seeing = front_end.through(group.window, self.window_)
-        chunks = group.chunks(chunk_size(self.n_steps_))
-        return np.concatenate([self._mean_features(seeing.draws(X)) for _, X in chunks])
-
-    def _remember_unlabelled(self, group: Group | None, front_end: FrontEnd, domain: int) -> None:
+    def _remember_unlabelled(self, spikes: Iterable[np.ndarray], domain: int) -> None:
         """Keep what a cube that learns from errors needs of trials that were adapted to."""
-
-
-def _by_draw(first: np.ndarray, draws: list[list[np.ndarray]]) -> Iterable[tuple]:
-    """From each trial's draws to `Encoder.draws`."""
-    yield np.arange(len(first)), first
-    for number in range(1, max(map(len, draws))):
-        which = np.flatnonzero([len(own) > number for own in draws])
-        yield which, np.array([draws[trial][number] for trial in which])

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..fitted import FittedClassifier
 from ..sources import Locator, Source
-from ..sources.scan import unit
+from ..statistics import unit_length
 from .dictionary import BROAD
 
 _MOST_WAVES, _MOST_RHYTHMS = 4, 10
@@ -44,7 +44,7 @@ class Components:
         self._scales = np.ones((n_bands, len(cube.inputs_.places)))
         if filters is not None and n_bands > 1:
             sizes = np.linalg.norm(filters[1:], axis=2).clip(min=1e-300)
-            self._scales[1:] = unit(sizes[0] / sizes) * np.sqrt(sizes.shape[1])
+            self._scales[1:] = unit_length(sizes[0] / sizes) * np.sqrt(sizes.shape[1])
 
     def waves(self, difference: np.ndarray) -> list[Source]:
         """From a difference of mean waveforms, (n_lines, n_bins)."""
@@ -68,7 +68,7 @@ class Components:
         found: list[Rhythm] = []
         taken: list[tuple[range, np.ndarray]] = []
         for _, bands, pattern, opposite in sorted(leading, key=lambda each: -each[0]):
-            direction = unit(pattern)
+            direction = unit_length(pattern)
             if all(abs(p @ direction) < _ALIKE for own, p in taken if _touch(own, bands)):
                 taken.append((bands, direction))
                 found += self._explained(bands, pattern, opposite, len(taken) <= _SPLIT)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..space import Cap
+from ..statistics import unit_length
 
 _FAINTEST = 0.02  # of the strongest dipole's gain: fainter ones would need a current beyond belief
 _NULL = 1e-5  # of the greatest singular value
@@ -31,7 +32,7 @@ class Scanner:
         left, sizes, right = np.linalg.svd(filters, full_matrices=False)
         sizes = sizes / sizes[0]
         metric = left * np.where(sizes > _NULL, sizes, 0) ** whitening @ right
-        shared = unit(metric @ cap.reference)
+        shared = unit_length(metric @ cap.reference)
         self.cap, self.metric = cap, metric - np.outer(shared, shared @ metric)
         self._modes, eyes = cap.modes / np.abs(cap.modes).max(), cap.eye_patterns()
         self._eyes = eyes @ np.linalg.pinv(self.metric @ eyes, rtol=0.01)
@@ -53,7 +54,9 @@ class Scanner:
 
     def explained(self, pattern: np.ndarray) -> np.ndarray:
         """The share of one pattern that a dipole at each source explains, (n_sources,)."""
-        amplitudes = self._bases.reshape(-1, len(pattern)) @ unit(self.metric @ pattern).astype("f")
+        amplitudes = self._bases.reshape(-1, len(pattern)) @ unit_length(
+            self.metric @ pattern
+        ).astype("f")
         return np.square(amplitudes).reshape(-1, 3) @ np.ones(3, "f")
 
     def dipole(self, source: int, pattern: np.ndarray) -> np.ndarray:
@@ -66,10 +69,3 @@ class Scanner:
         white = self.metric @ pattern
         mixture = self._eyes @ white
         return mixture, float(np.square(self.metric @ mixture).sum() / (white @ white or 1))
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Scaled to length 1 along the last axis."""
-    return vectors / (
-        np.sqrt(np.vecdot(vectors, vectors))[..., None] + np.finfo(vectors.dtype).tiny
-    )

@@ -9,7 +9,8 @@ import numpy as np
 from ..encoding import Inputs
 from ..space import beside_eyes, canonical_name
 from ..space.atlas import cortex_at
-from .scan import Scanner, unit
+from ..statistics import unit_length
+from .scan import Scanner
 
 BRAIN, EYES, SCALP = "brain", "eyes", "scalp"
 
@@ -92,7 +93,7 @@ class Locator:
 
     def sources(self, pattern: np.ndarray) -> list[Source]:
         """The source of a pattern (n_lines,), or two that share it about evenly."""
-        whole, fitted = self._fit(pattern := unit(pattern))
+        whole, fitted = self._fit(pattern := unit_length(pattern))
         missed = np.square(pattern - fitted).sum()
         if whole.origin == EYES or not _SPLIT[0] < missed < _SPLIT[1]:
             return [whole]
@@ -110,14 +111,14 @@ class Locator:
 
     def source(self, pattern: np.ndarray) -> Source:
         """The one source that best explains a pattern (n_lines,)."""
-        return self._fit(unit(pattern))[0]
+        return self._fit(unit_length(pattern))[0]
 
     def _fit(self, lines: np.ndarray) -> tuple[Source, np.ndarray]:
         """The source, and its part of the pattern."""
         scanner, pattern = self._scanner, self._inverse @ lines
         nearest = int(np.abs(lines).argmax())
         alone = self._filters[:, nearest] if self._filters[:, nearest].any() else lines
-        alone = unit(alone) * (unit(alone) @ lines)
+        alone = unit_length(alone) * (unit_length(alone) @ lines)
         on_scalp = float(alone @ alone / (lines @ lines or 1))
         if scanner is not None and len(pattern) >= _FEWEST:
             explained, head = scanner.explained(pattern), scanner.cap.head
@@ -126,7 +127,10 @@ class Locator:
             behind = np.linalg.norm(head.eye_centres - head.sources[best], axis=1).min()
             share = _EYES_SHARE_BEHIND if behind < _BEHIND_EYES else _EYES_SHARE
             by_electrode = (
-                float(unit(scanner.metric[:, nearest]) @ unit(scanner.metric @ pattern)) ** 2
+                float(
+                    unit_length(scanner.metric[:, nearest]) @ unit_length(scanner.metric @ pattern)
+                )
+                ** 2
             )
             if by_eyes >= max(share * explained[best], by_electrode, _LEAST_EXPLAINED / 2):
                 found = EYES, EYES, "", "", head.eye_centres.mean(axis=0), 35.0
@@ -148,7 +152,7 @@ class Locator:
     def _source(self, found: tuple, lines: np.ndarray, explained: float) -> Source:
         origin, area, side, brodmann, centre, radius = found
         # The whitened pattern is as local as the source, whatever the reference.
-        lines = unit(lines) * np.sign(lines[np.abs(lines).argmax()])
+        lines = unit_length(lines) * np.sign(lines[np.abs(lines).argmax()])
         strongest = np.argsort(-lines, kind="stable")[: min(np.sum(lines >= lines.max() / 2), 4)]
         place = tuple(np.rint(centre).astype(float).tolist())
         electrodes = tuple(self._names[index] for index in strongest)

@@ -10,6 +10,7 @@ from .groups import plot_activity_differences as plot_activity_differences
 from .groups import plot_connection_differences as plot_connection_differences
 from .groups import plot_decisions as plot_decisions
 from .groups import plot_roc as plot_roc
+from .history import plot_history as plot_history
 from .interactive import view_cube as view_cube
 from .maps import plot_differences as plot_differences
 from .network import plot_interactions as plot_interactions

@@ -4,8 +4,9 @@ import pickle
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
-from brainsnn import NeuCubeClassifier, Simulator
+from brainsnn import NeuCubeClassifier, Simulator, load, viz
 from brainsnn.cube import Plasticity
 from brainsnn.datasets import simulate_eeg
 from brainsnn.encoding import split_signs
@@ -93,3 +94,39 @@ def test_a_users_own_rule_takes_the_error(trials):
         acts_on=["inputs"],
     )
     assert new(cube__plasticity=rule).fit(trials[:90]).score(trials[90:]) > 0.9
+
+
+def test_a_history_follows_learning_and_changes_nothing(model, trials, tmp_path):
+    watched = new(cube__history=True).fit(trials[:90])
+    assert np.array_equal(watched.predict_proba(trials[90:99]), model.predict_proba(trials[90:99]))
+    watched.save(tmp_path / "model.brainsnn")
+    history, blueprint = load(tmp_path / "model.brainsnn").cube_.history_, model.cube_.blueprint_
+    assert model.cube_.history_ is None and len(history.n_trials) < 40
+    assert np.array_equal(
+        history.values["v_threshold"][-1], blueprint.per_neuron["v_threshold"][history.neurons]
+    )
+    table = history.to_frame()
+    last = table[(table.quantity == "inputs") & (table.entry == table.entry.max())]
+    weights = model.cube_.weights("inputs").toarray()
+    assert np.array_equal(last.value, weights[last.sender.to_list(), last.neuron.to_list()])
+    assert np.ptp(history.values["inputs"], axis=0).max() > 0.1
+    scores = model.cube_.held_out_
+    assert table.value[table.quantity == "held out"].tolist() == [*scores, max(scores)]
+    assert len(viz.plot_history(watched, Figure()).axes) == 5
+
+
+def test_the_history_of_the_published_cube_has_its_rates(trials):
+    cube = NeuCubeClassifier.classic(random_state=0).fit(trials[:6]).cube_
+    spikes, chosen = np.ones((3, 8, 40), np.int8), cube.layout_.n_relays + np.arange(0, 1400, 7)
+    cube.set_params(history=chosen).build(cube.inputs_, 128)
+    counts = cube.learn(spikes).counts()[:, chosen]
+    assert counts.any() and np.allclose(cube.history_.values["rate"][1:], counts * 128 / 40)
+    with pytest.raises(ValueError, match="history must be True, False or up to 1,000 numbers"):
+        cube.set_params(history=[0]).build(cube.inputs_, 128)
+
+
+def test_only_a_long_fit_shows_progress(trials, capsys, monkeypatch):
+    for patience, shown in ((1e9, False), (0, True)):
+        monkeypatch.setattr("brainsnn.progress.PATIENCE", patience)
+        new().fit(trials[:24])
+        assert ("Learning from errors" in capsys.readouterr().err) == shown

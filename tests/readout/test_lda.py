@@ -20,7 +20,9 @@ def poisson(y, seed, effect=0.04):
 def test_features_by_hand():
     spikes = np.zeros((1, 4, 8), bool)  # ON in two bands, then OFF in two bands, at one site
     spikes[0, 0, :2] = spikes[0, 2, 7] = spikes[0, 1, 2] = spikes[0, 3, 3] = True
-    readout = SpikeCountLDA().start((4, 8), 0.01, Layout.columns(box((1, 1, 1)), 2, np.eye(1)))
+    site, band, polarity = np.array([[0, 0, 0, 0], [0, 1, 0, 1], [1, 1, -1, -1]])
+    layout = Layout(box((1, 1, 1)), site, band, polarity, 0, np.eye(1))
+    readout = SpikeCountLDA().start((4, 8), 0.01, layout)
     plan, row = readout.plan_, readout.features(SpikeRecord.from_dense(spikes, 0.01))[0]
     np.testing.assert_allclose(plan["wave"].table(row), [[1, 0, 0, -0.5]])
     np.testing.assert_allclose(plan["power"].table(row), [[3 / 8, 2 / 8]], rtol=1e-6)

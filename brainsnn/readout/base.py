@@ -154,7 +154,7 @@ class ClassReadout(ClassifierMixin, Readout):
     @property
     def error_shrinkage(self) -> Shrinkage:
         """That of the discriminant whose errors the cube learns from."""
-        return Shrinkage(0.5, 1 / 16, focus=0, min_ridge=1, selectivity=1)
+        return Shrinkage(0.5, 1 / 16, focus=0, min_ridge=1, selectivity=1, drift=0.5)
 
     def revise(self, earlier: SufficientStatistics, rates: Callable[..., np.ndarray]) -> Self:
         """Correct what is stored of the cube's learners, if ``can_revise``.

@@ -18,8 +18,10 @@ from ..state import Saved
 from .kronecker import Shrinkage
 
 WAVE, SLOW_WAVE, POWER_IN_TIME, POWER = "wave", "slow wave", "power in time", "power"
-LEARNED, OVERALL_SIZE, DIFFUSE = "learned", "size", "diffuse power"
-_FINE = (WAVE, SLOW_WAVE)
+LEARNED, OVERALL_SIZE, DIFFUSE_POWER = "learned", "size", "diffuse power"
+DIFFUSE_WAVE = "diffuse wave"
+WAVES = (WAVE, SLOW_WAVE, DIFFUSE_WAVE)
+_MOST_RIDGED = 10  # bands; narrow ones share so much that their ridge must not grow with them
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +57,9 @@ class CountFeatures(Saved):
 
     "wave" and "slow wave" are ON less OFF in band 0, in fine and in coarse time bins; a record with
     no ON and OFF neurons lacks them. "power in time" and "power" are the sum over a site's neurons
-    for each band, in a few bins and in one. "diffuse power" repeats the latter, for a discriminant
-    that prefers no pattern. Each group of columns that learn has a block "learned" like "power",
-    and the neurons of the size line have one number, "size".
+    for each band, in a few bins and in one. "diffuse wave" and "diffuse power" repeat the
+    coarser of each pair, for a discriminant that prefers no pattern. Each group of columns that
+    learn has a block "learned" like "power", and the size line's neurons have one number, "size".
 
     Attributes
     ----------
@@ -105,12 +107,15 @@ class CountFeatures(Saved):
             (POWER, "power", fixed, n_bands, None),
             *((LEARNED, "learned", own, n_bands, fold) for fold, own in enumerate(learners)),
             (OVERALL_SIZE, "power", site[band == SIZE][:1], 1, None),
-            (DIFFUSE, "diffuse", fixed if len(waving) else fixed[:0], n_bands, None),
+            (DIFFUSE_POWER, "diffuse_power", fixed if len(waving) else fixed[:0], n_bands, None),
+            (DIFFUSE_WAVE, "diffuse_wave", waving, len(slow) - 1, None),
         ]
         blocks: list[Block] = []
         for name, kind, rows, n_columns, fold in wanted:
             if len(rows) and kind in shrinkages:
                 start, own = blocks[-1].span.stop if blocks else 0, clone(shrinkages[kind])
+                if name not in WAVES:
+                    own.column_ridge *= min(1, _MOST_RIDGED / n_bands)
                 blocks.append(Block(name, start, (len(rows), n_columns), own, rows, fold))
         edges = bin_edges(n_steps, n_fine)
         return CountFeatures(tuple(blocks), site, band, polarity, edges, slow, power)
@@ -149,7 +154,7 @@ class CountFeatures(Saved):
         """For each block: its neurons, the sums over those, and the means over its bins."""
         sums, steps = [], np.diff(self.edges)
         for block in self.blocks:
-            signed = {WAVE: 0, SLOW_WAVE: 0, OVERALL_SIZE: SIZE}.get(block.name)
+            signed = 0 if block.name in WAVES else SIZE if block.name == OVERALL_SIZE else None
             heard = self.band >= 0 if signed is None else self.band == signed
             neurons = np.flatnonzero(heard & np.isin(self.site, block.sites))
             n_bands = block.shape[1] // (len(self._cuts(block)) - 1)
@@ -164,14 +169,14 @@ class CountFeatures(Saved):
             bins = _merging(self._cuts(block))
             means = bins / (steps @ bins).astype(np.float32)
             sums.append(
-                (neurons, adding, means if block.name in _FINE else means[self.power_cuts[:-1]])
+                (neurons, adding, means if block.name in WAVES else means[self.power_cuts[:-1]])
             )
         return sums
 
     def _cuts(self, block: Block) -> np.ndarray:
         """The edges of a block's time bins, in fine bins."""
         fine = np.arange(len(self.edges))
-        cuts = {WAVE: fine, SLOW_WAVE: self.slow_cuts, POWER_IN_TIME: self.power_cuts}
+        cuts = dict.fromkeys(WAVES, self.slow_cuts) | {WAVE: fine, POWER_IN_TIME: self.power_cuts}
         return cuts.get(block.name, fine[[0, -1]])
 
     def extract(self, record: SpikeRecord) -> np.ndarray:
@@ -182,7 +187,7 @@ class CountFeatures(Saved):
             fine = trial.binned(self.edges)[0].astype(np.float32)
             coarse = fine @ to_coarse
             for block, (neurons, adding, means) in zip(self.blocks, self._sums, strict=True):
-                sums = adding @ (fine if block.name in _FINE else coarse)[neurons]
+                sums = adding @ (fine if block.name in WAVES else coarse)[neurons]
                 own = sums * means.diagonal() if block.name == WAVE else sums @ means
                 vector[block.span] = own.ravel()
         return features

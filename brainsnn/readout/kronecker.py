@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.fft import dct
@@ -35,6 +36,9 @@ class Shrinkage(Part):
     smoothing : float
         If above 0, the columns are a waveform, and are taken frequency by frequency. Neighbours
         within this share of all frequencies count as alike, and so do all classes' patterns.
+    drift : float
+        The variance with which all columns of a site are expected to shift together on another day,
+        as a share of the variance within one. A change in an electrode's contact does that.
     """
 
     tag = "shrinkage"
@@ -48,6 +52,7 @@ class Shrinkage(Part):
         min_ridge: float = 0.1,
         selectivity: float = 0.0,
         smoothing: float = 0.0,
+        drift: float = 0.0,
     ) -> None:
         self.site_ridge = site_ridge
         self.column_ridge = column_ridge
@@ -56,6 +61,7 @@ class Shrinkage(Part):
         self.min_ridge = min_ridge
         self.selectivity = selectivity
         self.smoothing = smoothing
+        self.drift = drift
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +103,9 @@ class Scatter(Saved):
         if self.sites is not None:
             ridge = shrinkage.site_ridge * len(self.sites) / trials_per_person
             sites = _whitening(self.sites, shrinkage.min_ridge + ridge)
-        ridge = shrinkage.column_ridge * len(self.columns)
-        columns = (_by_frequency if shrinkage.smoothing else _whitening)(self.columns, ridge)
+        ridge = shrinkage.column_ridge * len(self.columns) / (1 + shrinkage.drift)
+        scatter = self.columns + shrinkage.drift * self.columns.diagonal().mean()
+        columns = (_by_frequency if shrinkage.smoothing else _whitening)(scatter, ridge)
         return KroneckerDiscriminant(sites, columns, shrinkage)
 
 
@@ -113,11 +120,16 @@ def _whitening(scatter: np.ndarray, ridge: float) -> np.ndarray:
 
 def _by_frequency(scatter: np.ndarray, ridge: float) -> np.ndarray:
     """The same for stationary noise: the cosine transform, with each frequency scaled."""
-    cosines = dct(np.eye(len(scatter), dtype=np.float32), axis=0, norm="ortho")
+    cosines = _cosines(len(scatter))
     powers = gaussian_filter1d(np.vecdot(cosines @ scatter.astype(np.float32), cosines), 1)
     if powers.mean() <= _NO_SCATTER:
         return cosines
     return cosines / np.sqrt(powers.clip(min=0) / powers.mean() + np.float32(ridge))[:, None]
+
+
+@lru_cache(maxsize=4)
+def _cosines(n: int) -> np.ndarray:
+    return dct(np.eye(n, dtype=np.float32), axis=0, norm="ortho")
 
 
 @dataclass(frozen=True, eq=False)

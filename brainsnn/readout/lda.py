@@ -14,7 +14,18 @@ from sklearn.utils import check_scalar
 from ..cube import Layout
 from ..parts import keys_of
 from .base import POOLED, ClassReadout, Domain
-from .blocks import DIFFUSE, LEARNED, OVERALL_SIZE, POWER, POWER_IN_TIME, SLOW_WAVE, WAVE, Block
+from .blocks import (
+    DIFFUSE_POWER,
+    DIFFUSE_WAVE,
+    LEARNED,
+    OVERALL_SIZE,
+    POWER,
+    POWER_IN_TIME,
+    SLOW_WAVE,
+    WAVE,
+    WAVES,
+    Block,
+)
 from .counts import CountReadout
 from .folds import Folds
 from .heldout import Samples, held_out_scores
@@ -29,6 +40,9 @@ _WAVES_MATTER, _TIME_MATTERS = 2.0, 1.0  # standard errors
 _HARMLESS = 1.5  # the d' below which a baseline of one class costs under 5 points
 _BY_CHANCE = 0.02
 _TRUST = {
+    # A finer block must show that it adds to the coarser one.
+    WAVE: Trust(doubt=0.5),
+    POWER_IN_TIME: Trust(doubt=0.5),
     # Their score is the best of several passes; but the mean of all groups is less noisy than one.
     LEARNED: Trust(doubt=0.5, boost=1.5),
     # A model that rests on size is misled by another gain.
@@ -53,7 +67,7 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         square become 0.
     n_bins : (int, int, int)
         The most time bins of the wave, the slow wave and power.
-    wave, slow_wave, power, diffuse, learned : Shrinkage, optional
+    wave, slow_wave, diffuse_wave, power, diffuse_power, learned : Shrinkage, optional
     stacking_shrinkage : float
         Of the correlation between the blocks' scores, which a few trials overstate.
     baseline_prior : float
@@ -91,23 +105,26 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         wave: Shrinkage | None = None,
         slow_wave: Shrinkage | None = None,
         power: Shrinkage | None = None,
-        diffuse: Shrinkage | None = None,
+        diffuse_wave: Shrinkage | None = None,
+        diffuse_power: Shrinkage | None = None,
         learned: Shrinkage | None = None,
-        stacking_shrinkage: float = 0.35,
+        stacking_shrinkage: float = 0.75,
         baseline_prior: float = 4.0,
         others_weight: float = 50.0,
     ) -> None:
         self.per_class, self.prune, self.n_bins = per_class, prune, n_bins
         self.wave, self.slow_wave, self.power, self.learned = wave, slow_wave, power, learned
-        self.diffuse, self.stacking_shrinkage = diffuse, stacking_shrinkage
+        self.diffuse_wave, self.diffuse_power = diffuse_wave, diffuse_power
+        self.stacking_shrinkage = stacking_shrinkage
         self.baseline_prior, self.others_weight = baseline_prior, others_weight
 
     def _default_parts(self) -> dict[str, Any]:
         return {
-            "wave": Shrinkage(1.0, 0.004, focus=2, selectivity=0.5, smoothing=0.04),
+            "wave": Shrinkage(1.0, 0.008, focus=2, selectivity=1, smoothing=0.04),
             "slow_wave": Shrinkage(1.0, 1 / 16, focus=1),
-            "power": Shrinkage(0.25, 1 / 8, focus=1, locality=0.35),
-            "diffuse": Shrinkage(0.25, 1 / 32, focus=0, min_ridge=0.5),
+            "power": Shrinkage(0.25, 1 / 8, focus=1, locality=0.35, drift=0.3),
+            "diffuse_wave": Shrinkage(3.0, 1 / 8, focus=0),
+            "diffuse_power": Shrinkage(0.25, 1 / 32, focus=0, min_ridge=0.5),
             "learned": super().error_shrinkage,
         }
 
@@ -160,7 +177,7 @@ class SpikeCountLDA(ClassReadout, CountReadout):
     ) -> bool:
         """If nearly all look like one class as they are, and vary no more than one class does."""
         # A stranger's power, unlike their waveform, has an offset that can look like any class.
-        by_waves = self.plan_.names[self.stacking_.evidence.argmax()] in (WAVE, SLOW_WAVE)
+        by_waves = self.plan_.names[self.stacking_.evidence.argmax()] in WAVES
         if not (familiar or by_waves) or self.stacking_.separations.max() < _HARMLESS:
             return False
         votes = np.bincount(self.predict_features(unaligned, before).argmax(axis=1))
@@ -295,12 +312,12 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         evidence = dict(zip(plan.names, self.stacking_.evidence, strict=True))
         kind, power = (
             "power" if plan.has_waves else "rate",
-            max(evidence[POWER], evidence.get(DIFFUSE, 0), 0),
+            max(evidence[POWER], evidence.get(DIFFUSE_POWER, 0), 0),
         )
         timed = evidence[POWER_IN_TIME] > power + _TIME_MATTERS
         listed = [measures(kind, plan[POWER_IN_TIME], plan.edges[plan.power_cuts], timed)]
         if plan.has_waves:
-            waves = max(evidence[WAVE], evidence[SLOW_WAVE])
+            waves = max(evidence[name] for name in WAVES if name in evidence)
             timed = waves > min(_WAVES_MATTER, max(power, evidence.get(LEARNED, 0)))
             listed.append(measures("waveform", plan[WAVE], plan.edges, timed))
         if block := plan.learners():  # the scatter between the groups is only in the parts
@@ -332,11 +349,12 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         n_bins = len(plan.power_cuts) - 1
         stacked = [
             tables[POWER_IN_TIME]
-            + np.repeat(tables[POWER] + tables.get(DIFFUSE, 0), n_bins, axis=2) / n_bins
+            + np.repeat(tables[POWER] + tables.get(DIFFUSE_POWER, 0), n_bins, axis=2) / n_bins
         ]
         if plan.has_waves:
             sizes = np.diff(plan.slow_cuts)
-            stacked.append(tables[WAVE] + np.repeat(tables[SLOW_WAVE] / sizes, sizes, axis=2))
+            slow = tables[SLOW_WAVE] + tables.get(DIFFUSE_WAVE, 0)
+            stacked.append(tables[WAVE] + np.repeat(slow / sizes, sizes, axis=2))
         return [*stacked, tables[LEARNED]] if LEARNED in tables else stacked
 
     def aggregation(self, distance: float) -> dict[str, Any]:

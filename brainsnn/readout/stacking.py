@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp, ndtr, softmax
+from scipy.special import expit, logsumexp, ndtr, softmax
 
 from ..state import Saved
 from .heldout import Samples
 
-_SEPARATIONS = np.geomspace(0.02, 50, 200)  # the prior on d' is even over these
+_SEPARATIONS = np.geomspace(0.02, 50, 100)  # the prior on d' is even over these
+_ANY_EFFECT = 2.0  # the prior odds that two classes differ at all
+_TOO_FEW = 8  # trials, whose held-out scores are so wild that log odds count half
 _LONE_SEPARATION = 3.5  # the most d' granted to a class of one trial
 _POOLED_WORTH = 16  # the degrees of freedom with which all pairs' covariance counts for each one's
 _TEMPERATURES, _TEMPERATURE_SPREAD = np.linspace(-1.2, 1.2, 13), 0.25  # natural logarithms
@@ -96,7 +98,7 @@ class Stacking(Saved):
         error = np.sqrt(2 * np.outer(1 / totals[a] + 1 / totals[b], clustering))
         evidence = np.mean(margins / spreads / error, axis=0) * np.sqrt(len(totals) - 1)
         margins, error = _drawn_together(margins / spreads, error)
-        separations = _believed(margins - doubts * error, error)
+        separations, support = _believed(margins - doubts * error, error)
         # A weak score adds little even if it is real, and its errors are not normal.
         separations *= separations / separations.max(axis=1, keepdims=True)
         mix = _mix(separations * ~optional, covariance, shrinkage, ~optional)
@@ -104,6 +106,8 @@ class Stacking(Saved):
             fuller = _mix(separations, covariance, shrinkage, optional | True)
             accuracies = [ndtr(np.sqrt(np.vecdot(m, separations)) / 2) for m in (mix, fuller)]
             mix = np.where((accuracies[1] - accuracies[0] > _LEAST_GAIN)[:, None], fuller, mix)
+        # The best of several scores looks good by chance, also where no score tells anything.
+        mix *= expit(logsumexp(support, axis=1, b=_ANY_EFFECT / len(trust)))[:, None]
         gains[a, b] = gains[b, a] = np.where(spreads > 1e-10, mix / spreads, 0)
 
         overall = np.tensordot(totals / totals.sum(), centres, 1)
@@ -115,7 +119,8 @@ class Stacking(Saved):
         apart = np.zeros(gains.shape[:2])
         apart[a, b] = apart[b, a] = np.sqrt(np.vecdot(mix, separations).clip(min=0))
         temperature = _temperature(Stacking(gains, midpoints, evidence, apart), scores, samples)
-        return Stacking(gains * boosts * temperature, midpoints, evidence, apart * temperature)
+        gains *= boosts * temperature / (1 + (_TOO_FEW / totals.sum()) ** 2)
+        return Stacking(gains, midpoints, evidence, apart * temperature)
 
     def log_odds(self, scores: np.ndarray) -> np.ndarray:
         """From scores (n, n_classes, n_scores), those of each pair, (n, n_classes, n_classes)."""
@@ -205,12 +210,17 @@ def _drawn_together(values: np.ndarray, error: np.ndarray) -> tuple[np.ndarray, 
     return values.mean(axis=0) + own * (values - values.mean(axis=0)), error * np.sqrt(left)
 
 
-def _believed(separations: np.ndarray, error: np.ndarray) -> np.ndarray:
-    """The posterior mean of each d'."""
-    grid = _SEPARATIONS.astype(np.float32)
-    z = (separations[..., None].astype(np.float32) - grid) / error[..., None].astype(np.float32)
-    # The grid's steps must not be coarser than the error.
-    return np.where(separations > 6 * error, separations, softmax(-0.5 * z**2, axis=-1) @ grid)
+def _believed(separations: np.ndarray, error: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The posterior mean of each d', and the logarithm of its Bayes factor against 0."""
+    z = separations / error
+    believed, support = separations.copy(), z**2 / 2
+    unsure = z <= 6  # beyond, the grid's steps would be coarser than the error
+    grid = (_SEPARATIONS / error[unsure, None]).astype(np.float32)
+    likelihoods = np.exp(grid * (z[unsure, None].clip(min=-20).astype(np.float32) - grid / 2))
+    totals = likelihoods.sum(axis=1, dtype=float) + 1e-300
+    believed[unsure] = (likelihoods @ _SEPARATIONS / totals).clip(min=_SEPARATIONS[0])
+    support[unsure] = np.log(totals / len(_SEPARATIONS))
+    return believed, support
 
 
 def _mix(
@@ -242,7 +252,7 @@ def regression_gains(scores: np.ndarray, y: np.ndarray, shrinkage: float) -> np.
     deviations = scores - scores.mean(axis=0) - np.outer(y / size, slopes)
     covariance = deviations.T @ deviations / len(y) + np.diag(slopes**2 / len(y) ** 2 + 1e-24)
     spreads = np.sqrt(covariance.diagonal())
-    separations = _believed(slopes / spreads, np.full(len(slopes), np.sqrt(2 / len(y))))
+    separations = _believed(slopes / spreads, np.full(len(slopes), np.sqrt(2 / len(y))))[0]
     mix = _mix(separations[None], covariance[None], shrinkage, spreads > 1e-10)[0]
     gains = mix / spreads
     return size * gains / (1 + max(gains @ slopes, gains @ covariance @ gains))

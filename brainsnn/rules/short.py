@@ -45,13 +45,15 @@ class _Writer:
         rules: list[Rule] = []
         used: list[_Feature] = []
         for index, label in enumerate(statistics.classes.tolist()):
-            if not index or len(effects) > 2:  # of two classes, each is the other's mirror image
-                dictionaries = self.vocabulary.dictionaries(effects, coincidences, index)
             gap = against_rest(effects, index)
-            gaps = [dictionary.values(gap) for dictionary in dictionaries]
-            # With the sign of its gap, each condition is true of the class on its own.
-            own = [targets[dictionary.measures.kind][index] for dictionary in dictionaries]
-            chosen = pursue(dictionaries, own, list(map(np.sign, gaps)), most)
+            if not index or len(effects) > 2:
+                dictionaries = self.vocabulary.dictionaries(effects, coincidences, index)
+                gaps = [dictionary.values(gap) for dictionary in dictionaries]
+                # With the sign of its gap, each condition is true of the class on its own.
+                own = [targets[dictionary.measures.kind][index] for dictionary in dictionaries]
+                chosen = pursue(dictionaries, own, list(map(np.sign, gaps)), most)
+            else:  # of two classes, each is the other's mirror image
+                chosen = {atom._replace(sign=-atom.sign): w for atom, w in chosen.items()}
             spreads = {a: dictionaries[a.dictionary].spreads[a.cell] for a in chosen}
             total = sum(weight * spreads[atom] for atom, weight in chosen.items())
             shares = {a: weight * spreads[a] / total for a, weight in chosen.items() if weight > 0}

@@ -37,9 +37,9 @@ class Schedule(Part):
         stage_weight: float | None = None,
         n_folds: int = 4,
         n_learners: int = 2,
-        max_passes: int = 4,
+        max_passes: int = 8,
         patience: int = 2,
-        step: float = 0.7,
+        step: float = 0.5,
     ) -> None:
         self.max_steps, self.stage_weight = max_steps, stage_weight
         self.n_folds, self.n_learners = n_folds, n_learners

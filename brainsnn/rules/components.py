@@ -11,7 +11,7 @@ from ..sources import Locator, Source
 from ..statistics import unit_length
 from .dictionary import BROAD
 
-_MOST_WAVES, _MOST_RHYTHMS = 4, 10
+_MOST_WAVES, _MOST_RHYTHMS, _MOST_UNDER = 4, 10, 14
 _SPLIT = 2  # of the strongest patterns, which may each have two sources
 _ALIKE = 0.6  # the cosine between two patterns
 _BALANCED = 0.4  # of the greater eigenvalue: coupling raises one pattern as it lowers another
@@ -40,6 +40,7 @@ class Components:
         anatomical = cube.layout_.sites.anatomical
         self._waves, self._rhythms = (Locator(cube.inputs_, own, anatomical) for own in both)
         n_bands, self._precisions = len(noise), 1 / (noise + 0.01 * noise.mean() + 1e-30)
+        self._under: dict[int, Rhythm] = {}
         # The lines of the rhythms differ only in their scale, so all are brought to the first's.
         self._scales = np.ones((n_bands, len(cube.inputs_.places)))
         if filters is not None and n_bands > 1:
@@ -74,6 +75,21 @@ class Components:
                 found += self._explained(bands, pattern, opposite, len(taken) <= _SPLIT)
             if len(taken) == _MOST_RHYTHMS:
                 break
+        return found
+
+    def under(self, weights: np.ndarray, difference: np.ndarray) -> list[Rhythm]:
+        """The sources under the columns that differ most, from their input weights and rates.
+
+        People's patterns differ, so their mean coincidences may miss what those columns hear.
+        """
+        n_bands = len(self._precisions)
+        by_band = difference.reshape(len(weights), n_bands, -1).mean(axis=2)
+        sizes, found = np.square(by_band) @ self._precisions, []
+        while len(found) < _MOST_UNDER and sizes.max() > 0:
+            if (column := int(sizes.argmax())) not in self._under:
+                self._under[column] = Rhythm(range(n_bands), self._rhythms.source(weights[column]))
+            found.append(self._under[column])
+            sizes[column] = sizes[np.abs(weights @ weights[column]) > _ALIKE] = 0
         return found
 
     def _explained(

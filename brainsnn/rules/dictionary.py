@@ -41,12 +41,14 @@ class Contrast(NamedTuple):
 class Dictionary:
     """The features ``patches @ table @ contrast.columns`` of one block, for conditions to name.
 
-    ``places`` holds, for each patch, the fields of a `Condition` that say where it is.
+    ``places`` holds, for each patch, the fields of a `Condition` that say where it is. What a
+    patch would gain a rule counts ``preferences`` times.
     """
 
     measures: Measures
     contrasts: list[Contrast]
     places: list[dict[str, Any]]
+    preferences: np.ndarray | float = 1.0
 
     @cached_property
     def _extents(self) -> np.ndarray:
@@ -158,11 +160,11 @@ def _wave_contrasts(times: np.ndarray) -> list[Contrast]:
 def _power_contrasts(
     times: np.ndarray, n_bands: int, bands: np.ndarray | None, broad: float
 ) -> list[Contrast]:
-    """The mean in a window, of up to three neighbouring rhythms; with no bands, the firing rate."""
+    """The mean in a window, of up to four neighbouring rhythms; with no bands, the firing rate."""
     n_bins = len(times) - 1
     kinds = {"firing rate": (0, n_bands)}
     if bands is not None:
-        spans = [(0, 1), *((a + 1, b + 1) for a, b in _windows(n_bands - 1, (1, 2, 3)) if b > a)]
+        spans = [(0, 1), *((a + 1, b + 1) for a, b in _windows(n_bands - 1, (1, 2, 3, 4)) if b > a)]
         kinds = {f"{band_name(bands[[a, b - 1], [0, 1]])} power": (a, b) for a, b in spans}
     return [
         Contrast(

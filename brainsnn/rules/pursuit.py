@@ -41,7 +41,8 @@ def pursue(
     basis: list[list[np.ndarray]] = [[] for _ in dictionaries]
     atoms: list[Atom] = []
     signs = [
-        s * [c.preference for c in d.contrasts] for s, d in zip(signs, dictionaries, strict=True)
+        s * np.outer(d.preferences, [c.preference for c in d.contrasts])
+        for s, d in zip(signs, dictionaries, strict=True)
     ]
     for _ in range(most if dictionaries else 0):
         gains = [

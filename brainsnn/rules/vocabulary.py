@@ -16,7 +16,8 @@ from .components import Components, Rhythm
 from .dictionary import BROAD, Contrast, Dictionary, contrasts_of
 from .regions import Anatomy
 
-_RIDGE = 2.0  # times the variance at one site
+_RIDGE = 6.0  # times the variance at one site
+_COARSE = 0.8  # the preference for a source that is located only by the column above it
 
 
 class Vocabulary:
@@ -79,12 +80,16 @@ class Vocabulary:
                 sources = self._components.waves(np.linalg.lstsq(rows, smooth)[0])
                 responses = [rows @ source.pattern for source in sources]
                 dictionaries.append(_listening(measures, contrasts, responses, sources))
-            elif contrasts and (alone := [own for own in rhythms if own.partner is None]):
-                responses, sources = (
-                    [own.response(rows) for own in alone],
-                    [o.source for o in alone],
+            elif contrasts:
+                table = measures.block.table(against_rest(effects, index))
+                alone = [own for own in rhythms if own.partner is None]
+                coarse = self._components.under(rows, table)
+                responses = [own.response(rows) for own in alone + coarse]
+                both = _listening(
+                    measures, contrasts, responses, [o.source for o in alone + coarse]
                 )
-                dictionaries.append(_listening(measures, contrasts, responses, sources))
+                preferences = np.repeat([1, _COARSE], [len(alone), len(coarse)])
+                dictionaries.append(replace(both, preferences=preferences))
         return dictionaries
 
     def _of_learners(self, measures: Measures, rhythm: Rhythm) -> list[Dictionary]:

@@ -16,6 +16,7 @@ BRAIN, EYES, SCALP = "brain", "eyes", "scalp"
 
 _FEWEST = 8  # channels; with fewer, a dipole fits nearly anything, and none is claimed
 _LEAST_EXPLAINED = 0.3
+_FREE, _BEYOND_ELECTRODE = 4, 0.05
 _HEAD_ERROR = 13.0  # mm by which a template misses, however clean the pattern
 _GYRUS_WITHIN, _LOBE_WITHIN = 24.0, 45.0  # mm of uncertainty
 _BEHIND_EYES = 60.0  # mm from an eye
@@ -136,7 +137,9 @@ class Locator:
                 found = EYES, EYES, "", "", head.eye_centres.mean(axis=0), 35.0
                 return self._source(found, lines, by_eyes), self._filters @ eyes
             centre, radius = _estimate(head.sources, explained, len(pattern))
-            if explained[best] > max(_LEAST_EXPLAINED, by_electrode) and radius <= _LOBE_WITHIN:
+            # A dipole's free numbers fit a share of any noise, so it must beat one electrode by more.
+            needed = by_electrode + (1 - by_electrode) * _FREE / len(pattern) + _BEYOND_ELECTRODE
+            if explained[best] > max(_LEAST_EXPLAINED, needed) and radius <= _LOBE_WITHIN:
                 lobe, gyrus, brodmann = cortex_at(centre)
                 names = (gyrus, brodmann) if radius <= _GYRUS_WITHIN else (lobe, "")
                 side = _side(centre)

@@ -137,7 +137,7 @@ class Locator:
                 found = EYES, EYES, "", "", head.eye_centres.mean(axis=0), 35.0
                 return self._source(found, lines, by_eyes), self._filters @ eyes
             centre, radius = _estimate(head.sources, explained, len(pattern))
-            # A dipole's free numbers fit a share of any noise, so it must beat one electrode by more.
+            # A dipole fits a share of any noise, so it must beat one electrode by more.
             needed = by_electrode + (1 - by_electrode) * _FREE / len(pattern) + _BEYOND_ELECTRODE
             if explained[best] > max(_LEAST_EXPLAINED, needed) and radius <= _LOBE_WITHIN:
                 lobe, gyrus, brodmann = cortex_at(centre)

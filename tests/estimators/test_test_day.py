@@ -92,3 +92,29 @@ def test_a_regressor_adapted_to_too_little_still_predicts(rhythms):
     with pytest.warns(UserWarning, match="only 2 trials"):
         model.adapt(rhythms.X[30:32], "guest")
     np.testing.assert_allclose(model.predict(rhythms.X[20:25]), expected, atol=1e-3)
+
+
+def test_losing_the_electrode_that_hears_a_narrow_band_best_misleads_nothing(data):
+    trials = read_trials(data / "muse/ssvep.npz")
+    model, test = new().fit(trials[:100]), trials[100:160]
+    test.X[:, -1] = 0
+    assert model.score(test) > 0.85
+
+
+def test_narrow_bands_hold_when_an_electrode_has_another_contact():
+    sources = {f: Source("Pz", 0.5, 0.4, f) for f in (13, 17)} | {0: []}
+    trials = simulate_eeg(150, NAMES, sources=sources, snr=0.5)
+    model, test = new().fit(trials[:60]), trials[60:]
+    usual = model.score(test)
+    test.X[:, NAMES.index("Pz")] *= 1.3
+    assert model.score(test) > usual - 0.1 > 0.6
+
+
+@pytest.mark.parametrize("n_trials", [10, 24])
+def test_a_few_trials_of_noise_give_nearly_even_odds(n_trials):
+    confidences = []
+    for seed in range(4):
+        X = np.random.default_rng(seed).normal(size=(n_trials + 20, 4, 64))
+        model = new(ch_names=NAMES[:4], sfreq=128).fit(X[:n_trials], np.arange(n_trials) % 2)
+        confidences.append(model.predict_proba(X[n_trials:]).max(axis=1).mean())
+    assert np.mean(confidences) < 0.62

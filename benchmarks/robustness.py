@@ -3,6 +3,7 @@
 day: four classes of fist, executed or imagined, with another gain or a failed C3 on the test day.
 classes: learning class by class, against all at once.
 labels: a new person's first 15 trials with their labels, against without.
+adapting: a new person's workload after adapt on poor trials, against none and against good ones.
 patients: the ADHD study with one wrong label, and with the controls learned before the patients.
 """
 
@@ -75,6 +76,23 @@ def labels(args):
     print_table("A new person's fists", header, [np.mean(scores, axis=0).tolist()])
 
 
+def adapting(args):
+    people, scores = sorted(args.data.glob("experiments/workload/*.npz")), {}
+    for group in range(3):
+        others = [path for number, path in enumerate(people) if number % 3 != group]
+        model = new().fit(read_trials(others, subjects="files"))
+        for trials in (replace(read_trials(path), subjects=None) for path in people[group::3]):
+            early = np.arange(len(trials)) % 15 < 8
+            day, test = trials[early], trials[~early]
+            given = {"Both classes": day, "4 trials": day[::4]}
+            given |= {f"Only {label}": day[day.y == label] for label in np.unique(day.y)}
+            scores.setdefault("None", []).append(model.score(test))
+            for name, own in given.items():
+                scores.setdefault(name, []).append(copy(model).adapt(own).score(test))
+    rows = [(name, float(np.mean(own))) for name, own in scores.items()]
+    print_table("A new person's workload", ["Trials for adapt", "Accuracy"], rows)
+
+
 def patients(args):
     import experiments
 
@@ -98,7 +116,7 @@ def patients(args):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (day, classes, labels, patients)}
+    parts = {part.__name__: part for part in (day, classes, labels, adapting, patients)}
     args = options(__doc__, list(parts)).parse_args()
     warnings.simplefilter("ignore")
     for name in args.parts:

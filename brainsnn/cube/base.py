@@ -20,6 +20,7 @@ from ..engine import SpikeRecord
 from ..parts import Part, keys_of
 from ..space import Space, talairach
 from ..space.frames import check_points
+from ..state import State
 from .brian import runtime_mode
 from .history import History
 from .layout import Layout
@@ -34,7 +35,6 @@ from .wiring import Wiring
 Rules = str | Plasticity | Sequence[str | Plasticity] | None
 Bins = int | np.ndarray | None
 
-_PROBED = 16  # trials, in which a history measures rates after each pass
 _MOST_MIXED = 256  # places; what learners must remember grows with their square
 
 
@@ -168,6 +168,13 @@ class BaseCube(Part):
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
         return {k: value for k, value in state.items() if k not in ("_simulator", "_runner")}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        """A file need not hold a history."""
+        if state.get("fitted"):
+            state = state | {"fitted": {"history": None} | state["fitted"]}
+        return super().from_state(state)
 
     def __copy__(self) -> Self:
         """A snapshot. It shares the compiled simulator until either cube learns."""
@@ -352,21 +359,12 @@ class BaseCube(Part):
         self, tried: Sequence[np.ndarray], scores: Sequence[float], spikes: np.ndarray
     ) -> Self:
         """Give those columns the best of the weights that passes over these spikes led to."""
-        learners, best = Learners(self.blueprint_, self.layout_, self.inputs_), np.argmax(scores)
-        self._set(learners.blueprint(tried[best]))
+        learners = Learners(self.blueprint_, self.layout_, self.inputs_)
+        self._set(learners.blueprint(tried[int(np.argmax(scores))]))
         self.held_out_ = list(scores)
         if self.history_ is not None:
-            runner, probe = (
-                Runner(learning=False),
-                self._lines(spikes[:: -(-len(spikes) // _PROBED)]),
-            )
-            passes = [*range(len(tried)), best]
-            for done, n_trials in zip(
-                passes, [0, *[len(spikes)] * (len(tried) - 1), 0], strict=True
-            ):
-                blueprint = learners.blueprint(tried[done])
-                record = runner.run(blueprint, probe, self.seeds(probe), 1)[0]
-                self.history_ = self.history_.add(blueprint, n_trials, record, scores[done])
+            passes = [learners.blueprint(weights) for weights in tried]
+            self.history_ = self.history_.with_passes(passes, scores, spikes)
         return self
 
     def _class_rewards(self, y: ArrayLike | None) -> np.ndarray:

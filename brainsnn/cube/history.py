@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..encoding import split_signs
 from ..engine import SpikeRecord
 from ..state import Saved
 from .layout import Layout
+from .learning import Runner
 from .models import PROJECTIONS
 from .network import Blueprint
 
 _USUAL, _MOST = 6, 1000  # neurons
+_PROBED = 16  # trials, in which rates are measured after a pass of learning from errors
 _GROWTH = 8  # the trials so far over those between two entries
 
 
@@ -87,6 +90,18 @@ class History(Saved):
             n_trials=np.append(self.n_trials, self.n_trials[-1:].sum() + n_trials),
             values={name: np.vstack([old, entry[name]]) for name, old in self.values.items()},
         )
+
+    def with_passes(
+        self, blueprints: Sequence[Blueprint], scores: Sequence[float], spikes: np.ndarray
+    ) -> History:
+        """With entries before and after each pass over these spikes, and one for the best."""
+        history, runner = self, Runner(learning=False)
+        probe = split_signs(spikes[:: -(-len(spikes) // _PROBED)])
+        steps = [(done, len(spikes) if done else 0) for done in range(len(scores))]
+        for done, n_trials in [*steps, (int(np.argmax(scores)), 0)]:
+            record = runner.run(blueprints[done], probe, 0, 1)[0]
+            history = history.add(blueprints[done], n_trials, record, scores[done])
+        return history
 
     def pieces(self, n_trials: int) -> Iterator[slice]:
         """Further trials, cut where an entry is due."""

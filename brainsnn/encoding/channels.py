@@ -79,7 +79,8 @@ class ChannelModel(Saved):
 
     @staticmethod
     def pooled(models: list[ChannelModel]) -> ChannelModel:
-        """That of an average person."""
+        """That of an average person, among those whose groups are the first's."""
+        models = [model for model in models if np.array_equal(model.cuts, models[0].cuts)]
         means = {
             name: np.mean([getattr(model, name) for model in models], axis=0)
             for name in ("covariances", "profile", "usual", "limits")

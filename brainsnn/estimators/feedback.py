@@ -63,12 +63,8 @@ def teach(
     cube.keep_best(*_descend(learners.initial, *run, schedule, readout), spikes)
     if earlier:
         weights = cube.learner_weights()
-        slope, offset = _rate_model(learners, weights, spikes, cube.inputs_)
-
-        def rates(sums: np.ndarray, n_trials: np.ndarray) -> np.ndarray:
-            return slope * before.drive(sums, weights) + offset * n_trials[..., None, None]
-
-        readout.revise(before.sums, rates)
+        rates = _rate_model(learners, weights, spikes, cube.inputs_)
+        readout.revise(before.sums, lambda means, n: rates(before.drive(means, weights), n))
     return replace(after, n_taught=int(counts.sum()), n_classes_taught=len(counts))
 
 
@@ -132,10 +128,17 @@ def _from_memory(memory: Coincidences, n_folds: int) -> tuple[Respond, Change]:
 
 def _rate_model(
     learners: Learners, weights: np.ndarray, spikes: np.ndarray, inputs: Inputs
-) -> tuple[np.ndarray, np.ndarray]:
-    """The slope, one for each band, and the offset of each neuron's rate against w·K·w."""
+) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    """From the mean w·K·w of n trials, and n, to each neuron's mean rate: a line in the root."""
     rates = learners.respond(weights, spikes)
     drive = np.array([np.square(weights @ by_band(trial, inputs)).mean(axis=2) for trial in spikes])
-    centred = drive - drive.mean(axis=0)
+    centred = np.sqrt(drive) - (usual := np.sqrt(drive).mean(axis=0))
     slope = (centred * rates).sum(axis=(0, 2)) / np.square(centred).sum(axis=(0, 2)).clip(min=1e-12)
-    return slope[:, None], rates.mean(axis=0) - slope[:, None] * drive.mean(axis=0)
+    # The root of a mean exceeds the mean of the roots, the more so the more trials it is of.
+    excess = np.sqrt(drive.mean(axis=0)) - usual
+
+    def mean_rates(drive: np.ndarray, n_trials: np.ndarray) -> np.ndarray:
+        roots = np.sqrt(drive.clip(min=0)) - excess * (1 - 1 / n_trials)[..., None, None]
+        return rates.mean(axis=0) + slope[:, None] * (roots - usual)
+
+    return mean_rates

@@ -151,7 +151,6 @@ def _cube(kind: type[cube.BaseCube], parameters: State, fitted: State) -> Any:
             "layout": replace(layout, n_relays=len(layout) - n_neurons),
             "classes": [],
             "held_out": [],
-            "history": None,
         }
     return _part(kind, parameters, fitted)
 

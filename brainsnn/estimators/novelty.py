@@ -9,11 +9,13 @@ from scipy.special import ndtri
 
 from ..encoding import Inputs
 from ..state import Saved
+from ..statistics import unit_length
 
 _MARGIN = 1.3  # times the distance that 1 in 100 training trials exceeds
 _LEAST_LIMITS = (0.95, 0.37, 0.37)
 _STRANGER = np.array([2.0, 1.5, 2.0])  # times the limits, for someone with no alignment
 _WELL = np.array([0.2, 0.7, 0.45])  # of the limits
+_UNUSUAL = 0.25  # the spread over bands from which a trial is tested for white noise
 _FEWEST = 10  # training trials
 
 
@@ -68,8 +70,20 @@ class Novelty(Saved):
         """Whether most of these trials lie well within the limits."""
         return bool((np.median(self.distances(rates, inputs), axis=0) < self.limits * _WELL).all())
 
-    def marks(self, rates: np.ndarray, inputs: Inputs, aligned: bool) -> np.ndarray:
-        """Which trials lie beyond the limits, (n_trials,)."""
+    def marks(
+        self, signals: np.ndarray, rates: np.ndarray, inputs: Inputs, aligned: bool
+    ) -> np.ndarray:
+        """Which trials lie beyond the limits, or are unusual and white noise, (n_trials,)."""
+        distances = self.distances(rates, inputs)
         limits = self.limits if aligned else self.limits * _STRANGER
-        beyond = self.distances(rates, inputs) > limits
-        return np.logical_and(beyond.any(axis=1), self.n_trials >= _FEWEST)
+        beyond = np.asarray((distances > limits).any(axis=1))
+        for trial in np.flatnonzero(~beyond & (distances[:, 1] > _UNUSUAL)):
+            beyond[trial] = _is_white(signals[trial])
+        return beyond & (self.n_trials >= _FEWEST)
+
+
+def _is_white(trial: np.ndarray) -> bool:
+    """Whether no sample tells the next few, on average over the channels."""
+    x = unit_length(trial - trial.mean(axis=1, keepdims=True))
+    correlations = [np.vecdot(x[:, lag:], x[:, :-lag]).mean() for lag in (1, 2, 3)]
+    return bool(np.abs(correlations).max() < 4 / np.sqrt(x.size) + 1 / x.shape[1])

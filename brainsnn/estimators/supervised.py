@@ -148,7 +148,7 @@ class SupervisedNeuCube(NeuCube, ABC):
         if self.novelty_ is None:
             return flat
         aligned = not self.people_.is_stranger(domain)
-        return flat | self.novelty_.marks(line_rates(spikes), self.cube_.inputs_, aligned)
+        return flat | self.novelty_.marks(signals, line_rates(spikes), self.cube_.inputs_, aligned)
 
     def novel(self, X: Any, subjects: Any = None) -> np.ndarray:
         """Whether each trial is flat, or unlike anything in training, (n_trials,).

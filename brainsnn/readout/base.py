@@ -159,9 +159,9 @@ class ClassReadout(ClassifierMixin, Readout):
     def revise(self, earlier: SufficientStatistics, rates: Callable[..., np.ndarray]) -> Self:
         """Correct what is stored of the cube's learners, if ``can_revise``.
 
-        ``earlier`` holds the coincidences of the trials so far, in `n_parts` parts. From sums of
-        those and their numbers of trials, ``rates`` gives the summed spikes per step that the
-        learners would now fire, (..., n_bands, n_columns).
+        ``earlier`` holds the coincidences of the trials so far, in `n_parts` parts. From means of
+        those and their numbers of trials, ``rates`` gives the mean spikes per step that the
+        learners would now fire, (n, n_bands, n_columns).
         """
         raise NotImplementedError
 

@@ -107,7 +107,7 @@ class CountFeatures(Saved):
             (POWER, "power", fixed, n_bands, None),
             *((LEARNED, "learned", own, n_bands, fold) for fold, own in enumerate(learners)),
             (OVERALL_SIZE, "power", site[band == SIZE][:1], 1, None),
-            (DIFFUSE_POWER, "diffuse_power", fixed if len(waving) else fixed[:0], n_bands, None),
+            (DIFFUSE_POWER, "diffuse", fixed if len(waving) else fixed[:0], n_bands, None),
             (DIFFUSE_WAVE, "diffuse_wave", waving, len(slow) - 1, None),
         ]
         blocks: list[Block] = []

@@ -37,7 +37,7 @@ from .sums import SufficientStatistics
 _USUAL_PARTS = 16
 _FEW = 64  # trials of a class, up to which a whole fold is too much to hold out
 _WAVES_MATTER, _TIME_MATTERS = 2.0, 1.0  # standard errors
-_HARMLESS = 1.5  # the d' below which a baseline of one class costs under 5 points
+_HARMLESS = 2.0  # the d' below which a baseline of one class is about as good as none
 _BY_CHANCE = 0.02
 _TRUST = {
     # A finer block must show that it adds to the coarser one.
@@ -67,7 +67,7 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         square become 0.
     n_bins : (int, int, int)
         The most time bins of the wave, the slow wave and power.
-    wave, slow_wave, diffuse_wave, power, diffuse_power, learned : Shrinkage, optional
+    wave, slow_wave, diffuse_wave, power, diffuse, learned : Shrinkage, optional
     stacking_shrinkage : float
         Of the correlation between the blocks' scores, which a few trials overstate.
     baseline_prior : float
@@ -106,7 +106,7 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         slow_wave: Shrinkage | None = None,
         power: Shrinkage | None = None,
         diffuse_wave: Shrinkage | None = None,
-        diffuse_power: Shrinkage | None = None,
+        diffuse: Shrinkage | None = None,
         learned: Shrinkage | None = None,
         stacking_shrinkage: float = 0.75,
         baseline_prior: float = 4.0,
@@ -114,17 +114,17 @@ class SpikeCountLDA(ClassReadout, CountReadout):
     ) -> None:
         self.per_class, self.prune, self.n_bins = per_class, prune, n_bins
         self.wave, self.slow_wave, self.power, self.learned = wave, slow_wave, power, learned
-        self.diffuse_wave, self.diffuse_power = diffuse_wave, diffuse_power
+        self.diffuse_wave, self.diffuse = diffuse_wave, diffuse
         self.stacking_shrinkage = stacking_shrinkage
         self.baseline_prior, self.others_weight = baseline_prior, others_weight
 
     def _default_parts(self) -> dict[str, Any]:
         return {
-            "wave": Shrinkage(1.0, 0.008, focus=2, selectivity=1, smoothing=0.04),
+            "wave": Shrinkage(1.0, 0.004, focus=2, selectivity=0.7, smoothing=0.04),
             "slow_wave": Shrinkage(1.0, 1 / 16, focus=1),
             "power": Shrinkage(0.25, 1 / 8, focus=1, locality=0.35, drift=0.3),
-            "diffuse_wave": Shrinkage(3.0, 1 / 8, focus=0),
-            "diffuse_power": Shrinkage(0.25, 1 / 32, focus=0, min_ridge=0.5),
+            "diffuse_wave": Shrinkage(2.0, 1 / 16, focus=0, min_ridge=1),
+            "diffuse": Shrinkage(0.25, 1 / 32, focus=0, min_ridge=0.5),
             "learned": super().error_shrinkage,
         }
 
@@ -156,13 +156,16 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         earlier, span = earlier.like(sums), block.span
         sizes = {
             "part_sums": sums.counts.sum(axis=0),
-            "means": sums.counts.any(axis=2),
+            "means": sums.counts.sum(axis=2),
             "unlabelled_sums": sums.unlabelled_counts,
         }
         revised = {name: getattr(sums, name).copy() for name in sizes}
         for name, vectors in revised.items():
-            tables = rates(getattr(earlier, name), sizes[name]).swapaxes(-1, -2)
-            vectors[..., span] = tables.reshape(*vectors.shape[:-1], -1)
+            used = sizes[name] > 0
+            n = sizes[name][used]
+            summed = 1 if name == "means" else n[:, None].astype(np.float32)
+            tables = rates(getattr(earlier, name)[used] / summed, n).swapaxes(1, 2)
+            vectors[used, span] = summed * tables.reshape(len(n), span.stop - span.start)
         self.statistics_ = replace(sums, **revised)
         return self
 

@@ -84,7 +84,8 @@ class Components:
         """
         n_bands = len(self._precisions)
         by_band = difference.reshape(len(weights), n_bands, -1).mean(axis=2)
-        sizes, found = np.square(by_band) @ self._precisions, []
+        sizes = np.square(by_band) @ self._precisions
+        found: list[Rhythm] = []
         while len(found) < _MOST_UNDER and sizes.max() > 0:
             if (column := int(sizes.argmax())) not in self._under:
                 self._under[column] = Rhythm(range(n_bands), self._rhythms.source(weights[column]))

@@ -42,6 +42,10 @@ def plot_history(model: Model, ax: Any = None) -> Figure:
     axes[-1].set_xlabel("Trials presented")
     if len(colours) <= len(PALETTE):
         names = list(map(str, colours))
-        options = {"title": "Neuron", "frameon": False, "loc": "outside right upper"}
+        options: dict[str, Any] = {
+            "title": "Neuron",
+            "frameon": False,
+            "loc": "outside right upper",
+        }
         figure.legend([lines[neuron] for neuron in colours], names, **options)
     return figure

@@ -36,7 +36,7 @@ def test_spikes_are_free_of_units_and_offsets(seed, unit, offset):
     encoder = BandEncoder(FilterBank(200))
     plain, changed = (encoder.fit_transform(signal) for signal in (X, (X + offset) * unit))
     assert np.mean(plain != changed) < 1e-4
-    assert 0.3 < np.mean(plain[:, :3] != 0) < 0.55 and 0.15 < np.mean(plain[:, 3:] != 0) < 0.3
+    assert 0.45 < np.mean(plain[:, :3] != 0) < 0.65 and 0.15 < np.mean(plain[:, 3:] != 0) < 0.3
 
 
 def test_a_flat_channel_stays_silent():

@@ -119,6 +119,21 @@ def test_models_of_format_1_go_on_as_they_would_have(name, saved_again, tmp_path
             assert 0.5 < call(new[16:], "new").max(axis=1).mean() < 0.99
 
 
+@pytest.mark.parametrize("name", ["people", "history", "classic", "values"])
+def test_models_of_format_2_open_whole(name):
+    """Never remake these either. They were trained on noisy simulated EEG."""
+    model, kept = brainsnn.load(RELEASED / f"2-{name}.brainsnn"), np.load(RELEASED / "2.npz")
+    call, X = getattr(model, "predict_proba", model.predict), kept["X"]
+    np.testing.assert_allclose(call(X, 0), kept[f"{name} known"], atol=0.01)
+    np.testing.assert_allclose(call(X), kept[f"{name} pooled"], atol=0.01)
+    assert model.learned(kept["old_X"]).all() and not model.learned(X).any()
+    assert (model.cube_.history_ is not None) == (name == "history")
+    assert np.isfinite(model.adapt(X, "new").predict(X).astype(float)).all()
+    if name != "values":
+        model.partial_fit(X, np.arange(len(X)) % 3, subjects="new")
+        assert model.rules(2).outcomes.tolist() == [0, 1, 2]
+
+
 def test_a_file_names_no_class(saved):
     with zipfile.ZipFile(saved) as file:
         text = file.read("model.json").decode()

@@ -94,11 +94,12 @@ def test_a_regressor_adapted_to_too_little_still_predicts(rhythms):
     np.testing.assert_allclose(model.predict(rhythms.X[20:25]), expected, atol=1e-3)
 
 
-def test_losing_the_electrode_that_hears_a_narrow_band_best_misleads_nothing(data):
+def test_a_headset_is_misled_neither_by_losing_its_best_electrode_nor_by_noise(data):
     trials = read_trials(data / "muse/ssvep.npz")
     model, test = new().fit(trials[:100]), trials[100:160]
     test.X[:, -1] = 0
     assert model.score(test) > 0.85
+    assert model.novel(np.random.default_rng(0).normal(0, test.X.std(), test.shape)).all()
 
 
 def test_narrow_bands_hold_when_an_electrode_has_another_contact():

@@ -48,7 +48,7 @@ class ChannelModel(Saved):
 
     @staticmethod
     def fit(spectra: np.ndarray, frequencies: np.ndarray, bands: np.ndarray) -> ChannelModel:
-        """From trials (n_trials, n_channels, n_coefficients). It has no limits yet."""
+        """From trials (n_trials, n_channels, n_coefficients), with no limits yet."""
         telling = (_TELLING[0] <= frequencies) & (frequencies <= _TELLING[1])
         emphasis = (frequencies * (telling | ~telling.any()) / _TELLING[1]).astype(np.float32)
         powers = np.square(spectra) @ np.square(emphasis)
@@ -57,9 +57,8 @@ class ChannelModel(Saved):
         spectra = spectra[gains > 0] / np.sqrt(gains[gains > 0])[:, None, None]
         profile = np.sqrt(uniform_filter1d(np.median(np.square(spectra).mean(axis=1), axis=0), 3))
         profile = np.nan_to_num(profile).clip(min=1e-12)
-        cuts = np.unique(
-            np.r_[0, np.searchsorted(frequencies, [*_SLOW, *bands[1:].flat]), len(frequencies)]
-        )
+        edges = np.searchsorted(frequencies, [*_SLOW, *bands[1:].flat])
+        cuts = np.unique(np.r_[0, edges, len(frequencies)])
         covariances = [
             robust_covariance(spectra[..., a:b] / profile[a:b]) for a, b in pairwise(cuts)
         ]
@@ -194,9 +193,9 @@ class Observer:
         """
         model, (slopes, roots) = self.model, self._filling(failed)
         shape = (slopes.shape[1], len(model.profile))
-        noise = (
-            np.random.default_rng(draw // 2).choice([-1, 1], shape) * model.profile * (-1) ** draw
-        )
+        # Signs have just the expected power; a chance excess would be the same in every trial.
+        signs = np.random.default_rng(draw // 2).choice([-1, 1], shape)
+        noise = signs * model.profile * (-1) ** draw
         whole = np.empty(shape, np.float32)
         for group, (a, b) in enumerate(pairwise(model.cuts)):
             known = np.clip(self.n_known, a, b)

@@ -26,7 +26,7 @@ from ..sources import Maps, source_maps
 from ..trials import Trials, list_names
 from .batch import Batch
 from .feedback import teach
-from .stage import Stage
+from .stage import Draw, Stage, mean_over_draws
 from .supervised import SupervisedNeuCube
 
 MAX_CLASSES = 200
@@ -225,13 +225,22 @@ class NeuCubeClassifier(ClassifierMixin, SupervisedNeuCube):
             )
             self.stranger_sums_ = self.stranger_sums_ + x @ np.c_[target, x]
 
-    def _answers(self, features: np.ndarray, domain: Domain) -> np.ndarray:
-        """Without an alignment, a person's own offset passes for evidence, so odds are tempered."""
+    def _answers(self, features: list[Draw], domain: Domain) -> np.ndarray:
+        """Odds are tempered by what missing channels leave open, and for want of an alignment."""
         probabilities = super()._answers(features, domain)
-        if not (self.people_.is_stranger(domain) and self.stranger_sums_[1]):
-            return probabilities
-        slope = np.clip(np.divide(*self.stranger_sums_), 0.05, 1)
-        return softmax(slope * _log_odds(probabilities), axis=1)
+        odds, slopes = _log_odds(probabilities), np.ones(len(probabilities))
+        if len(features) > 1 and self.readout_.counts_trials:
+            squares = [
+                (own, np.square(_log_odds(self.readout_.predict_features(x, domain)) - odds[own]))
+                for own, x in features
+            ]
+            variance = 2 * mean_over_draws(squares).sum(axis=1) / max(odds.shape[1] - 1, 1)
+            slopes /= np.sqrt(1 + np.pi / 8 * variance)  # the mean of a logistic over a normal
+        if self.people_.is_stranger(domain) and self.stranger_sums_[1]:
+            # A person's own offset passes for evidence.
+            slopes *= np.clip(np.divide(*self.stranger_sums_), 0.05, 1)
+        tempered = softmax(slopes[:, None] * odds, axis=1)
+        return np.where(slopes[:, None] == 1, probabilities, tempered)
 
     def _remember(self, stage: Stage, y: np.ndarray, folds: Folds, teaching: bool) -> None:
         inputs, before = self.cube_.inputs_, self.coincidences_

@@ -12,6 +12,17 @@ from .batch import Group
 _CHUNK_STEPS = 12_000  # steps of all trials in one call of the cube, which bounds memory
 MOST_HELD = 2**27  # bytes of spikes; those of a larger stage are encoded anew for each use
 
+Draw = tuple[np.ndarray, np.ndarray]  # the numbers of some trials, and a value for each
+
+
+def mean_over_draws(draws: list[Draw]) -> np.ndarray:
+    """Each trial's mean value. The first draw has all trials."""
+    (_, means), *further = draws
+    means = means.copy() if further else means
+    for number, (own, drawn) in enumerate(further, start=2):
+        means[own] += (drawn - means[own]) / number
+    return means
+
 
 def chunk_size(n_steps: int) -> int:
     """The number of trials in one call of the cube."""
@@ -59,7 +70,7 @@ class Stage:
         """The first draw of these trials, (n, n_lines, n_steps)."""
         return np.array([draws[0] for draws in self._encoded(which)])
 
-    def draws(self, which: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def draws(self, which: np.ndarray) -> Iterator[Draw]:
         """`Encoder.draws` of these trials."""
         each = self._encoded(which)
         for number in range(max(map(len, each))):

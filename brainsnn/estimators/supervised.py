@@ -22,7 +22,7 @@ from .frontend import FrontEnd
 from .novelty import Novelty, line_rates
 from .people import Alignment
 from .seen import Seen
-from .stage import Stage
+from .stage import Draw, Stage, mean_over_draws
 
 _MOST_JUDGED = 24  # trials
 
@@ -127,15 +127,16 @@ class SupervisedNeuCube(NeuCube, ABC):
             X, labels = self.window_.ordered(group.trials), y[group.numbers]
             self.seen_ = self.seen_.add(replace(group.trials, X=X, y=labels, subjects=people))
 
-    def _mean_features(self, draws: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-        """The mean over `Encoder.draws` of each trial's features."""
+    def _drawn_features(self, draws: Iterable[Draw]) -> list[Draw]:
+        """From the spikes in each of `Encoder.draws` to their features."""
         which, spikes = zip(*draws, strict=True)
         joined = np.concatenate(spikes) if len(spikes) > 1 else spikes[0]
         features = self.readout_.features(self.cube_.run(joined, self.n_jobs, self.readout_.bins))
-        means, *further = np.split(features, np.cumsum(list(map(len, which)))[:-1])
-        for number, (own, drawn) in enumerate(zip(which[1:], further, strict=True), start=2):
-            means[own] += (drawn - means[own]) / number
-        return means.copy() if further else means
+        each = np.split(features, np.cumsum(list(map(len, which)))[:-1])
+        return list(zip(which, each, strict=True))
+
+    def _mean_features(self, draws: Iterable[Draw]) -> np.ndarray:
+        return mean_over_draws(self._drawn_features(draws))
 
     def features(self, X: Any, subjects: Any = None) -> np.ndarray:
         """What the readout sees of each trial, (n_trials, n_features)."""
@@ -157,15 +158,15 @@ class SupervisedNeuCube(NeuCube, ABC):
         """
         return self._stacked(X, subjects, lambda at, own, X: self._strange(at, X, own.encode(X)))
 
-    def _answers(self, features: np.ndarray, domain: Domain) -> np.ndarray:
-        return self.readout_.predict_features(features, domain)
+    def _answers(self, features: list[Draw], domain: Domain) -> np.ndarray:
+        return self.readout_.predict_features(mean_over_draws(features), domain)
 
     def decide(self, X: Any, subjects: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """`predict` and `novel`, at the cost of the first alone."""
 
         def respond(domain: Domain, front_end: FrontEnd, signals: np.ndarray) -> tuple:
             draws = list(front_end.draws(signals))
-            answers = self._answers(self._mean_features(draws), domain)
+            answers = self._answers(self._drawn_features(draws), domain)
             strange = self._strange(domain, signals, draws[0][1])
             return answers, strange, strange.all() and not np.ptp(signals, axis=2).any()
 

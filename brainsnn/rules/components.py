@@ -88,7 +88,7 @@ class Components:
         found: list[Rhythm] = []
         while len(found) < _MOST_UNDER and sizes.max() > 0:
             if (column := int(sizes.argmax())) not in self._under:
-                self._under[column] = Rhythm(range(n_bands), self._rhythms.source(weights[column]))
+                self._under[column] = Rhythm(range(n_bands), self._rhythms.under(weights[column]))
             found.append(self._under[column])
             sizes[column] = sizes[np.abs(weights @ weights[column]) > _ALIKE] = 0
         return found

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ..encoding import Inputs
 from ..space import beside_eyes, canonical_name
@@ -24,6 +25,7 @@ _EYES_SHARE, _EYES_SHARE_BEHIND = 0.95, 0.5  # of what the best dipole explains
 _APART = 35.0  # mm between two sources that are told apart
 _SPLIT = (0.25, 0.8)  # of a pattern: if one source misses less it will do, and if more, it is noise
 _BETTER, _SECOND = 0.65, 0.3  # of what one source misses; and of the greater source's part
+_BESIDE = 0.6  # of the electrodes' spacing
 _MIDLINE = 5.0  # mm
 
 
@@ -114,8 +116,13 @@ class Locator:
         """The one source that best explains a pattern (n_lines,)."""
         return self._fit(unit_length(pattern))[0]
 
-    def _fit(self, lines: np.ndarray) -> tuple[Source, np.ndarray]:
-        """The source, and its part of the pattern."""
+    def under(self, weights: np.ndarray) -> Source:
+        """The source that a column with these input weights hears, which may lie beside it."""
+        distances = KDTree(self._positions).query(self._positions, k=[2])[0]
+        return self._fit(unit_length(weights), _BESIDE * float(np.median(distances)))[0]
+
+    def _fit(self, lines: np.ndarray, blur: float = 0.0) -> tuple[Source, np.ndarray]:
+        """The source, and its part of the pattern, which is itself uncertain by ``blur`` mm."""
         scanner, pattern = self._scanner, self._inverse @ lines
         nearest = int(np.abs(lines).argmax())
         alone = self._filters[:, nearest] if self._filters[:, nearest].any() else lines
@@ -137,6 +144,7 @@ class Locator:
                 found = EYES, EYES, "", "", head.eye_centres.mean(axis=0), 35.0
                 return self._source(found, lines, by_eyes), self._filters @ eyes
             centre, radius = _estimate(head.sources, explained, len(pattern))
+            radius = float(np.hypot(radius, blur))
             # A dipole fits a share of any noise, so it must beat one electrode by more.
             needed = by_electrode + (1 - by_electrode) * _FREE / len(pattern) + _BEYOND_ELECTRODE
             if explained[best] > max(_LEAST_EXPLAINED, needed) and radius <= _LOBE_WITHIN:

@@ -39,7 +39,9 @@ def plot_history(model: Model, ax: Any = None) -> Figure:
                 history.n_trials, course, color=colours.get(neuron, INK), **style
             )
         own.set_ylabel(_LABELS.get(name, plain(name)), fontsize="small")
-    axes[-1].set_xlabel("Trials presented")
+    axes[-1].set_xscale("symlog", linthresh=10, linscale=0.7)  # as the entries lie
+    axes[-1].set(xlabel="Trials presented", xlim=(0, None))
+    axes[-1].xaxis.set_major_formatter("{x:,.0f}")
     if len(colours) <= len(PALETTE):
         names = list(map(str, colours))
         options: dict[str, Any] = {

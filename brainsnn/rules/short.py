@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from ..fitted import FittedClassifier
+from ..sources.source import SCALP
 from ..statistics import against_rest
 from .conditions import Condition, Membership, Rule, printed, recurrence
 from .dictionary import Dictionary
@@ -20,6 +21,7 @@ from .vocabulary import Vocabulary
 
 N_RESAMPLES, _MOST_RULES = 20, 80  # with many classes, there are fewer resamples
 _LEAST_SHARE = 0.01
+_UNLOCATED = 0.4  # in the order of conditions: a strong source also spills onto odd electrodes
 
 
 class _Feature(NamedTuple):
@@ -58,7 +60,11 @@ class _Writer:
             total = sum(weight * spreads[atom] for atom, weight in chosen.items())
             shares = {a: weight * spreads[a] / total for a, weight in chosen.items() if weight > 0}
             middle, conditions = statistics.baseline + effects[index] - gap / 2, []
-            for atom in sorted(shares, key=lambda a: -abs(gaps[a.dictionary][a.cell]) / spreads[a]):
+            parts = {a: chosen[a] * abs(gaps[a.dictionary][a.cell]) for a in shares}  # of the gap
+            for atom in shares:
+                if dictionaries[atom.dictionary].places[atom.patch].get("origin") == SCALP:
+                    parts[atom] *= _UNLOCATED
+            for atom in sorted(shares, key=lambda a: -parts[a]):
                 if shares[atom] >= _LEAST_SHARE:
                     dictionary = dictionaries[atom.dictionary]
                     condition, sign = _condition(dictionary, atom, middle, shares[atom], len(used))

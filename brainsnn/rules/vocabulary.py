@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..cube import BaseCube
 from ..encoding.inputs import band_name
 from ..fitted import FittedClassifier
 from ..readout import Measures
@@ -77,6 +78,7 @@ class Vocabulary:
                 table = measures.block.table(against_rest(effects, index))
                 means = np.array([c.columns for c in contrasts if c.high[0] == "positivity"]).T
                 smooth = table @ (means / np.linalg.norm(means, axis=0))
+                smooth *= _thresholds(self._source.model.cube)[measures.block.sites, None]
                 sources = self._components.waves(np.linalg.lstsq(rows, smooth)[0])
                 responses = [rows @ source.pattern for source in sources]
                 dictionaries.append(_listening(measures, contrasts, responses, sources))
@@ -110,6 +112,16 @@ class Vocabulary:
                 Dictionary(own, [contrast], [_place(rhythm.source, rhythm.partner)])
             )
         return dictionaries
+
+
+def _thresholds(cube: BaseCube) -> np.ndarray:
+    """Of each site's neurons of the broad band, whose rates are their input over that."""
+    layout, learned = cube.layout_, cube.blueprint_.per_neuron.get("v_threshold")
+    if learned is None:
+        return np.ones(len(layout.sites))
+    broad = layout.band[layout.n_relays :] == 0
+    site, n = layout.site_of_neuron[layout.n_relays :][broad], len(layout.sites)
+    return np.bincount(site, learned[broad], n) / np.bincount(site, minlength=n).clip(min=1)
 
 
 def _listening(

@@ -253,13 +253,12 @@ class LiveDecoder:
         return Trials(X, ch_names=self._names, sfreq=window.sfreq, tmin=window.tmin)
 
     def _predict(self, trial: Trials) -> tuple[Any, dict[Any, float] | None, bool]:
+        (answer,), (novel,) = self.model.decide(trial, self.subject)
         if not isinstance(self.model, NeuCubeClassifier):
-            novel = self.model.novel(trial, self.subject)
-            return float(self.model.predict(trial, self.subject)[0]), None, bool(novel[0])
-        (chances,), novel = self.model.decide(trial, self.subject)
+            return float(answer), None, bool(novel)
         classes = self.model.classes_.tolist()
-        by_class = dict(zip(classes, chances.tolist(), strict=True))
-        return classes[chances.argmax()], by_class, bool(novel[0])
+        by_class = dict(zip(classes, answer.tolist(), strict=True))
+        return classes[answer.argmax()], by_class, bool(novel)
 
 
 def _warn(message: str) -> None:

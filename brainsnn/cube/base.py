@@ -257,15 +257,7 @@ class BaseCube(Part):
     def _with_relays(self, lines: np.ndarray, record: SpikeRecord) -> SpikeRecord:
         if not self.layout_.n_relays:
             return record
-        n_trials, n_lines, n_steps = lines.shape
-        trial, line, step = np.nonzero(lines)
-        return SpikeRecord.from_events(
-            np.concatenate([trial, record.trial]),
-            np.concatenate([step, record.step]),
-            np.concatenate([line, record.neuron + n_lines]),
-            (n_trials, n_lines + record.n_neurons, n_steps),
-            record.dt,
-        )
+        return SpikeRecord.from_dense(lines, record.dt).beside(record)
 
     def run(self, spikes: ArrayLike, n_jobs: int | None = None, bins: Bins = None) -> SpikeRecord:
         """The response to each trial, from rest and with fixed weights.

@@ -299,6 +299,18 @@ class SpikeRecord:
             setattr(joined, name, _join_extras([getattr(record, name) for record in records]))
         return joined
 
+    def beside(self, other: SpikeRecord) -> SpikeRecord:
+        """With the neurons of another record of the same trials, numbered after these."""
+        if (len(self), self.n_steps, self.dt) != (len(other), other.n_steps, other.dt):
+            raise ValueError(f"Need records with the same trials and steps, got {[self, other]}.")
+        n_neurons, rasters = self.n_neurons + other.n_neurons, []
+        for trial in range(len(self)):
+            steps, neurons = np.hstack([self.events(trial), other.events(trial)])
+            neurons[len(self._rasters[trial].neurons) :] += self.n_neurons
+            order = steps.argsort(kind="stable")  # which merges two sorted runs quickly
+            rasters.append(Raster.of(steps[order], neurons[order], n_neurons))
+        return SpikeRecord(rasters, n_neurons, self.n_steps, self.dt)
+
     def _layout(self) -> tuple:
         return self.n_neurons, self.n_steps, self.dt
 

@@ -92,9 +92,11 @@ def predictions_of(
         chances, novel = model.decide(X)
         predicted = model.classes_[chances.argmax(axis=1)]
         return prediction_table(design, test, predicted, chances, classes).assign(novel=novel)
+    if isinstance(model, SupervisedNeuCube):
+        values, novel = model.decide(X)
+        return prediction_table(design, test, values).assign(novel=novel)
     if classes is None or (proba := probabilities(model, X)) is None:
-        table = prediction_table(design, test, model.predict(X))
-        return table.assign(novel=model.novel(X)) if isinstance(model, SupervisedNeuCube) else table
+        return prediction_table(design, test, model.predict(X))
     # Our baselines choose the likeliest class, so a second pass would only repeat the first.
     ours = isinstance(model, AlignedBaseline)
     predicted = classes[proba.argmax(axis=1)] if ours else model.predict(X)

@@ -124,11 +124,11 @@ def prediction_table(model: Predictor, trials: Trials) -> pd.DataFrame:
     subjects, bare = [known[person] for person in ids], for_model(replace(trials, subjects=None))
     columns = {"trial": np.arange(1, len(trials) + 1), "onset": trials.onsets}
     columns |= {"subject": trials.subjects, "label": trials.y}
-    if hasattr(model, "classes_") and hasattr(model, "decide"):
-        proba, novel = model.decide(bare, subjects)
-        columns["predicted"] = model.classes_[proba.argmax(axis=1)]
-        columns |= dict(zip(map(probability_column, model.classes_), proba.T, strict=True))
+    answers, novel = model.decide(bare, subjects)
+    if hasattr(model, "classes_"):
+        columns["predicted"] = model.classes_[answers.argmax(axis=1)]
+        columns |= dict(zip(map(probability_column, model.classes_), answers.T, strict=True))
     else:
-        columns["predicted"], novel = model.predict(bare, subjects), model.novel(bare, subjects)
+        columns["predicted"] = answers
     columns |= {"novel": novel, "trained on": model.learned(bare)}
     return pd.DataFrame({name: values for name, values in columns.items() if values is not None})

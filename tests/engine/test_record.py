@@ -6,6 +6,7 @@ import brian2 as b2
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from brainsnn.engine import SpikeRecord, bin_edges
@@ -65,3 +66,10 @@ def test_needs_no_brian2():
         "import sys, brainsnn.testing, brainsnn.engine.record; assert 'brian2' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@given(st.integers(0, 1000), st.integers(0, 5))
+def test_records_side_by_side_equal_one_of_all_their_neurons(seed, cut):
+    dense = np.random.default_rng(seed).random((3, 5, 7)) < [[[0.4]], [[0.0]], [[0.1]]]
+    first, second = (SpikeRecord.from_dense(part, 0.01) for part in np.split(dense, [cut], axis=1))
+    assert first.beside(second) == SpikeRecord.from_dense(dense, 0.01)

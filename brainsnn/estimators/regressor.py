@@ -9,6 +9,7 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
 from ..cube import BandCube
+from ..encoding import BandEncoder
 from ..readout import DeSNNRegressor, TimeResolvedRegressor, ValueReadout
 from .supervised import SupervisedNeuCube
 
@@ -16,8 +17,9 @@ from .supervised import SupervisedNeuCube
 class NeuCubeRegressor(RegressorMixin, SupervisedNeuCube):
     """Predict a number for each trial with a brain-shaped spiking network.
 
-    Its parameters and attributes are those of `NeuCubeClassifier`, but for ``classes_``. The
-    default cube has ``direct=True`` and takes no errors; the readout is `TimeResolvedRegressor`.
+    Its parameters and attributes are those of `NeuCubeClassifier`, but for ``classes_``. By
+    default the encoder has the level 0.8, at which large waves saturate less; the cube has
+    ``direct=True`` and takes no errors; and the readout is `TimeResolvedRegressor`.
     """
 
     tag = "regressor"
@@ -26,6 +28,7 @@ class NeuCubeRegressor(RegressorMixin, SupervisedNeuCube):
 
     def _default_parts(self) -> dict[str, Any]:
         return super()._default_parts() | {
+            "encoder": BandEncoder(level=0.8, rhythm_factor=1.5, size_line=True),
             "cube": BandCube(direct=True, plasticity=("homeostasis", "stdp_recurrent")),
             "readout": TimeResolvedRegressor(),
         }

@@ -39,7 +39,6 @@ _FEW = 64  # trials of a class, up to which a whole fold is too much to hold out
 _WAVES_MATTER, _TIME_MATTERS = 2.0, 1.0  # standard errors
 _HARMLESS = 2.0  # the d' below which a baseline of one class is about as good as none
 _BY_CHANCE = 0.02
-_ONE_STRANGER = 0.45  # of the variance within a class, much of which lies between people
 _TRUST = {
     # A finer block must show that it adds to the coarser one.
     WAVE: Trust(doubt=0.5),
@@ -180,20 +179,15 @@ class SpikeCountLDA(ClassReadout, CountReadout):
         self, aligned: np.ndarray, unaligned: np.ndarray, before: Domain, familiar: bool
     ) -> bool:
         """If nearly all look like one class as they are, and vary no more than one class does."""
-        if self.stacking_.separations.max() < _HARMLESS:
+        # A stranger's power, unlike their waveform, has an offset that can look like any class.
+        by_waves = self.plan_.names[self.stacking_.evidence.argmax()] in WAVES
+        if not (familiar or by_waves) or self.stacking_.separations.max() < _HARMLESS:
             return False
         votes = np.bincount(self.predict_features(unaligned, before).argmax(axis=1))
         label, counts = int(votes.argmax()), self.statistics_.class_counts
         usual = min(max(counts[label] / counts.sum(), 0.5) + 0.05, 1)
-        if bdtrc(votes[label] - 1, len(unaligned), usual) >= _BY_CHANCE:
-            return False
-        variances = self.stacking_.variances(self.scores(aligned))
-        if familiar or self.plan_.names[self.stacking_.evidence.argmax()] in WAVES:
-            others = self.stacking_.separations[label] > 0
-            mixed = 1 + self.stacking_.separations[label, others] ** 2 / (2 * len(others))
-            return bool(variances[label, others].sum() < np.sqrt(mixed).sum())
-        # A stranger's power, unlike their waveform, has an offset that can look like any class.
-        return bool(variances.max() < _ONE_STRANGER)
+        lopsided = bdtrc(votes[label] - 1, len(unaligned), usual) < _BY_CHANCE
+        return bool(lopsided) and self.stacking_.varies_as_one_class(self.scores(aligned), label)
 
     def update(
         self, features: np.ndarray, y: np.ndarray, domains: np.ndarray, folds: Folds

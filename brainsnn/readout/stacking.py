@@ -127,10 +127,12 @@ class Stacking(Saved):
         own = np.einsum("tak,abk->tab", scores, self.gains)
         return own - own.swapaxes(1, 2) - np.vecdot(self.gains, self.midpoints)
 
-    def variances(self, scores: np.ndarray) -> np.ndarray:
-        """Of each pair's log odds, over that within a class, (n_classes, n_classes)."""
-        within = np.where(self.separations > 0, self.separations**2, np.inf)
-        return self.log_odds(scores).var(axis=0, ddof=1) / within
+    def varies_as_one_class(self, scores: np.ndarray, label: int) -> bool:
+        """Whether the odds of a class vary more as in trials of one class than as in all."""
+        others = self.separations[label] > 0
+        within = self.separations[label, others] ** 2
+        found = self.log_odds(scores)[:, label, others].var(axis=0, ddof=1) / within
+        return bool(found.sum() < np.sqrt(1 + within / (2 * len(others))).sum())
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         """Pairwise coupling for equally likely classes: p[a] ∝ 1 / Σ_b exp(−odds[a, b])."""

@@ -218,7 +218,7 @@ class _Planner:
     def _by_run(self, own: np.ndarray) -> list[Fold]:
         runs, number = np.unique(self.design.runs[own], return_inverse=True)
         if len(runs) < 2:
-            raise ValueError("There is one run. Each file is a run; with an array, give runs=.")
+            raise ValueError("There is one run. Give runs= with an array; of files, each is a run.")
         tests = self._dealt(own[np.argsort(number, kind="stable")], self.design.runs, RUNS)
         return [self._held_out(own, test) for test in tests]
 

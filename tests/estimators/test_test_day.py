@@ -86,15 +86,6 @@ def test_adapting_to_too_little_changes_nothing(data):
     assert model.score(test) > 0.9
 
 
-def test_a_stranger_at_rest_is_not_taken_for_both_classes(data):
-    people = sorted((data / "experiments/workload").glob("*.npz"))
-    model = new().fit(read_trials(people[1::3] + people[2::3], subjects="files"))
-    stranger = read_trials(people[9])
-    with pytest.warns(UserWarning, match="seem to be of one class"):
-        copy.copy(model).adapt(stranger.X[:15], "guest")
-    assert model.adapt(stranger.X[::2], "guest").score(stranger.X[1::2], stranger.y[1::2]) > 0.9
-
-
 def test_a_regressor_adapted_to_too_little_still_predicts(rhythms):
     model = NeuCubeRegressor(random_state=0).fit(rhythms[:20], np.arange(20.0))
     expected = model.predict(rhythms[20:25])
